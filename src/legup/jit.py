@@ -1,0 +1,118 @@
+"""Compiling kernels, caching them safely, and calling users' functions from them."""
+
+import ctypes
+import functools
+import hashlib
+import os
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+from llvmlite import ir
+from numba.core import event
+from numba.extending import intrinsic
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_IMPORT = re.compile(r"^from (legup[\w.]*) import", re.MULTILINE)
+
+
+@functools.cache
+def _stamp(module: str) -> str:
+    """A hash of a module's source and of all that it imports from legup."""
+    source = Path(__file__).parent.parent.joinpath(*module.split(".")).with_suffix(".py").read_text("utf-8")
+    imported = "".join(_stamp(name) for name in _IMPORT.findall(source))
+    return hashlib.sha256((source + imported).encode()).hexdigest()[:16]
+
+
+def _compile(function: F, **options: Any) -> F:
+    # Numba's cache misses a change to a callee in another file, so the folder's name covers those files too.
+    root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("legup")
+    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(Path(root, _stamp(function.__module__)))
+    try:
+        # Kernels allocate nothing, so they can do without reference counts, which would cost more than their work.
+        jit = numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False, **options)
+        return cast(F, jit(function))
+    finally:
+        numba.config.CACHE_DIR = usual
+
+
+def kernel(function: F) -> F:
+    """A compiled function that Python calls. It fills arrays that its caller allocates."""
+    return _compile(function)
+
+
+def inner(function: F) -> F:
+    """A compiled function that only kernels may call."""
+    return _compile(function, no_cpython_wrapper=True)
+
+
+def inlined(function: F) -> F:
+    """An `inner` function that is too hot for the cost of a call."""
+    return _compile(function, no_cpython_wrapper=True, forceinline=True)
+
+
+def slicer(function: F) -> F:
+    """An `inner` function that returns a slice, which without reference counts only pasting it into its caller allows."""
+    return _compile(function, no_cpython_wrapper=True, inline="always")
+
+
+class _FirstCompile(event.Listener):  # type: ignore[misc]
+    def __init__(self, notify: Callable[[], None]) -> None:
+        self.pending = [notify]
+
+    def on_start(self, _: object) -> None:
+        if self.pending:
+            self.pending.pop()()
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+@contextmanager
+def on_first_compile(notify: Callable[[], None]) -> Iterator[None]:
+    """Call `notify` once if a kernel has to be compiled, as opposed to loaded from the cache."""
+    with event.install_listener("numba:compile", _FirstCompile(notify)):
+        yield
+
+
+class Callback:
+    """A Python function of two floats that kernels reach through `call_back(address, a, b)`.
+
+    An address keeps a kernel cacheable, which a function as an argument would not.
+    """
+
+    def __init__(self, function: Callable[[float, float], float]) -> None:
+        errors: list[BaseException] = []
+
+        def guarded(a: float, b: float) -> float:
+            try:
+                return 0.0 if errors else float(function(a, b))
+            except BaseException as error:  # it cannot unwind through compiled frames
+                errors.append(error)
+                return 0.0
+
+        self._errors = errors
+        self._pointer = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_double, ctypes.c_double)(guarded)
+        self.address = cast(int, ctypes.cast(self._pointer, ctypes.c_void_p).value)
+
+    def reraise(self) -> None:
+        """Raise what the function raised during the last kernel call."""
+        if self._errors:
+            raise self._errors.pop()
+
+
+def _call_back(_: Any, address: Any, a: Any, b: Any) -> Any:
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        double = ir.DoubleType()
+        function = builder.inttoptr(arguments[0], ir.FunctionType(double, [double, double]).as_pointer())
+        return builder.call(function, arguments[1:])
+
+    return numba.float64(numba.int64, numba.float64, numba.float64), generate
+
+
+call_back: Callable[[int, float, float], float] = intrinsic(_call_back)

@@ -1,0 +1,131 @@
+"""NEAT's settings. Where neat-python has a setting, it has the same name and meaning here."""
+
+import re
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from legup.errors import suggest
+from legup.networks.functions import AGGREGATIONS
+from legup.settings import Probability, Settings
+
+POPULATION_LIMIT = 1_000_000
+CONNECTIONS = (
+    *("unconnected", "fs_neat", "fs_neat_nohidden", "fs_neat_hidden"),
+    *("full", "full_nodirect", "full_direct", "partial", "partial_nodirect", "partial_direct", "auto"),
+)
+NUMERIC_GENES = ("weight", "bias", "response")
+
+
+def _lower(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _words(value: Any) -> Any:
+    return re.findall(r"[^\s,]+", value) if isinstance(value, str) else value
+
+
+Lower = BeforeValidator(_lower)
+Names = Annotated[tuple[str, ...], BeforeValidator(_words), Field(min_length=1)]
+Value = Annotated[float, Field(ge=-1e30, le=1e30)]
+Size = Annotated[float, Field(ge=0, le=1e30)]
+Count = Annotated[int, Field(ge=0, le=1_000_000_000)]
+Distribution = Annotated[Literal["gaussian", "normal", "uniform"], Lower]
+
+
+class NeatConfig(Settings):
+    pop_size: int = Field(150, ge=2, le=POPULATION_LIMIT)
+    num_inputs: int | None = Field(None, ge=1, le=1_000_000)
+    num_outputs: int | None = Field(None, ge=1, le=1_000_000)
+    num_hidden: int = Field(0, ge=0, le=1_000_000)
+    feed_forward: bool = True
+    initial_connection: Annotated[str, Lower] = "auto"
+    fitness_threshold: float | None = None
+
+    activation_default: str = "sigmoid"
+    activation_options: Names = ("sigmoid",)
+    activation_mutate_rate: Probability = 0.0
+    aggregation_default: Annotated[str, Lower] = "sum"
+    aggregation_options: Annotated[Names, Lower] = ("sum",)
+    aggregation_mutate_rate: Probability = 0.0
+
+    weight_init_type: Distribution = "gaussian"
+    weight_init_mean: Value = 0.0
+    weight_init_stdev: Size = 1.0
+    weight_min_value: Value = -30.0
+    weight_max_value: Value = 30.0
+    weight_mutate_rate: Probability = 0.5
+    weight_mutate_power: Size = 0.5
+    weight_replace_rate: Probability = 0.05
+
+    bias_init_type: Distribution = "gaussian"
+    bias_init_mean: Value = 0.0
+    bias_init_stdev: Size = 1.0
+    bias_min_value: Value = -30.0
+    bias_max_value: Value = 30.0
+    bias_mutate_rate: Probability = 0.5
+    bias_mutate_power: Size = 0.5
+    bias_replace_rate: Probability = 0.05
+
+    response_init_type: Distribution = "gaussian"
+    response_init_mean: Value = 1.0
+    response_init_stdev: Size = 0.0
+    response_min_value: Value = -30.0
+    response_max_value: Value = 30.0
+    response_mutate_rate: Probability = 0.0
+    response_mutate_power: Size = 0.0
+    response_replace_rate: Probability = 0.0
+
+    enabled_default: bool | Annotated[Literal["random", "none"], Lower] = True
+    enabled_mutate_rate: Probability = 0.01
+    enabled_rate_to_true_add: Probability = 0.0
+    enabled_rate_to_false_add: Probability = 0.0
+
+    node_add_prob: Probability = 0.2
+    node_delete_prob: Probability = 0.02
+    conn_add_prob: Probability = 0.6
+    conn_delete_prob: Probability = 0.05
+    single_structural_mutation: bool = False
+    structural_mutation_surer: bool | Annotated[Literal["default"], Lower] = True
+
+    compatibility_threshold: Size = 1.0
+    compatibility_disjoint_coefficient: Size = 1.0
+    compatibility_weight_coefficient: Size = 0.5
+    target_species: int | None = Field(None, ge=1, le=1000)
+
+    species_fitness_func: Annotated[Literal["max", "min", "mean", "median", "median2"], Lower] = "max"
+    max_stagnation: Count = 15
+    species_elitism: Count = 2
+
+    elitism: Count = 1
+    survival_threshold: Probability = 0.2
+    min_species_size: Count = 2
+    crossover_rate: Probability = 0.5
+    interspecies_rate: Probability = 0.01
+
+    @field_validator("initial_connection")
+    @classmethod
+    def _known_connection(cls, value: str) -> str:
+        kind, *fraction = value.split() or [""]
+        if kind not in CONNECTIONS:
+            raise ValueError(f"it should be one of {', '.join(CONNECTIONS)}")
+        if not kind.startswith("partial"):
+            if fraction:
+                raise ValueError("only the partial kinds take a number")
+        elif len(fraction) != 1 or not 0 <= float(fraction[0]) <= 1:
+            raise ValueError(f"it needs a fraction from 0 to 1, such as '{kind} 0.5'")
+        return value
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        for gene in NUMERIC_GENES:
+            if getattr(self, f"{gene}_min_value") > getattr(self, f"{gene}_max_value"):
+                raise ValueError(f"{gene}_min_value is above {gene}_max_value")
+        for name in {self.aggregation_default, *self.aggregation_options} - {"random", "none", *AGGREGATIONS}:
+            hint = suggest(name, AGGREGATIONS)
+            raise ValueError(f"unknown aggregation {name!r}.{hint} The choices are {', '.join(AGGREGATIONS)}")
+        return self
+
+    @property
+    def species_wanted(self) -> int:
+        return self.target_species or max(1, min(round(self.pop_size**0.5 / 1.5), 30))

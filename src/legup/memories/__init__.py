@@ -1,0 +1,1 @@
+"""What is kept of a lesson, and how it is recalled. Wraps any policy."""

@@ -1,0 +1,1 @@
+"""Genes as arrays, and the networks they encode."""

@@ -1,0 +1,129 @@
+"""Genomes as flat arrays.
+
+Node ids count the inputs first, then the outputs, then hidden nodes in the order of their invention. A link's
+innovation number is its pair of ids, so the same link has the same number in every genome and generation.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from legup.arrays import Array
+from legup.jit import inlined, inner, slicer
+
+NODE = np.dtype(
+    [("id", "<i4"), ("bias", "<f4"), ("response", "<f4"), ("activation", "<u2"), ("aggregation", "<u2")], align=True
+)
+LINK = np.dtype([("source", "<i4"), ("target", "<i4"), ("weight", "<f4"), ("enabled", "<i4")], align=True)
+
+
+class Genomes(NamedTuple):
+    """Many genomes, end to end. Each one's nodes are sorted by id and its links by innovation number.
+
+    Inputs have no node genes. No array is changed once it is made, so genomes can be shared without copying.
+    """
+
+    nodes: Array
+    links: Array
+    node_start: Array
+    """(genomes + 1,) where each genome's nodes begin."""
+    link_start: Array
+
+    @property
+    def size(self) -> int:
+        return len(self.node_start) - 1
+
+    def part(self, start: int, stop: int) -> "Genomes":
+        """A view of consecutive genomes."""
+        nodes, links = self.node_start[start : stop + 1], self.link_start[start : stop + 1]
+        return Genomes(
+            self.nodes[nodes[0] : nodes[-1]], self.links[links[0] : links[-1]], nodes - nodes[0], links - links[0]
+        )
+
+    def pick(self, index: int) -> "Genomes":
+        """One genome, which does not keep the others' memory alive."""
+        return Genomes(*(array.copy() for array in self.part(index, index + 1)))
+
+
+def offsets(counts: Sequence[int] | Array) -> Array:
+    """Where each of several stretches begins, and where the last one ends."""
+    starts = np.zeros(len(counts) + 1, np.int64)
+    np.cumsum(counts, out=starts[1:])
+    return starts
+
+
+def join(groups: Sequence[Genomes]) -> Genomes:
+    none = np.zeros(0, np.int64)
+    return Genomes(
+        np.concatenate([np.zeros(0, NODE), *(group.nodes for group in groups)], dtype=NODE),
+        np.concatenate([np.zeros(0, LINK), *(group.links for group in groups)], dtype=LINK),
+        offsets(np.concatenate([none, *(np.diff(group.node_start) for group in groups)])),
+        offsets(np.concatenate([none, *(np.diff(group.link_start) for group in groups)])),
+    )
+
+
+def restore_genomes(stored: Mapping[str, Any], inputs: int, outputs: int) -> Genomes:
+    """Genomes from a file, checked: kernels trust every index in them."""
+    genomes = Genomes(
+        stored["nodes"].view(NODE),
+        stored["links"].view(LINK),
+        stored["node_start"].astype(np.int64),
+        stored["link_start"].astype(np.int64),
+    )
+    for genes, start in ((genomes.nodes, genomes.node_start), (genomes.links, genomes.link_start)):
+        if len(start) != genomes.size + 1 or start[0] != 0 or start[-1] != len(genes) or (np.diff(start) < 0).any():
+            raise ValueError("its genomes overlap")
+    for index in range(genomes.size):
+        nodes, links, *_ = genomes.part(index, index + 1)
+        ids, sources, targets = nodes["id"], links["source"], links["target"]
+        ends = np.concatenate([targets, sources[(sources >= inputs) | (sources < 0)]])
+        if not (
+            ids[:outputs].tolist() == list(range(inputs, inputs + outputs))
+            and (ids[1:] > ids[:-1]).all()
+            and (targets[1:] >= targets[:-1]).all()
+            and (ids.take(ids.searchsorted(ends), mode="clip") == ends).all()
+        ):
+            raise ValueError(f"genome {index} is not a network")
+    return genomes
+
+
+@inlined
+def innovation(link: Any) -> Any:
+    return (np.int64(link.target) << 32) | np.int64(link.source)
+
+
+@slicer
+def nodes_of(genomes: Genomes, index: int) -> Any:
+    return genomes.nodes[genomes.node_start[index] : genomes.node_start[index + 1]]
+
+
+@slicer
+def links_of(genomes: Genomes, index: int) -> Any:
+    return genomes.links[genomes.link_start[index] : genomes.link_start[index + 1]]
+
+
+@inner
+def find_node(nodes: Any, node_id: Any) -> int:
+    """The position of the first node whose id is not below `node_id`."""
+    low, high = 0, len(nodes)
+    while low < high:
+        middle = (low + high) // 2
+        if nodes[middle].id < node_id:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@inner
+def find_link(links: Any, number: Any) -> int:
+    """The position of the first link whose innovation number is not below `number`."""
+    low, high = 0, len(links)
+    while low < high:
+        middle = (low + high) // 2
+        if innovation(links[middle]) < number:
+            low = middle + 1
+        else:
+            high = middle
+    return low

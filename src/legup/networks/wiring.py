@@ -1,0 +1,126 @@
+"""From genes to something that runs: each network as a list of steps over an array of values.
+
+A network's values are its inputs, then its nodes in gene order (so the outputs come first), then room for a
+recurrent network's next values.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from legup.arrays import Array
+from legup.jit import inner, kernel, slicer
+from legup.networks.functions import activation, aggregate
+from legup.networks.genes import Genomes, find_link, find_node, links_of, nodes_of
+
+STEP = np.dtype(
+    [
+        *[("slot", "<u4"), ("first", "<u4"), ("last", "<u4")],
+        *[("bias", "<f4"), ("response", "<f4"), ("activation", "<u2"), ("aggregation", "<u2")],
+    ],
+    align=True,
+)
+
+
+class Wiring(NamedTuple):
+    steps: Array
+    """One for each node that an output depends on, after those that it depends on."""
+    step_start: Array
+    sources: Array
+    """For each enabled link of those nodes, the slot that it reads."""
+    weights: Array
+    inputs: int
+    outputs: int
+    width: int
+    """How many values the largest network needs."""
+    recurrent: bool
+    own: int
+    """The address of the callback for the user's activations, or 0."""
+
+
+def wire(genomes: Genomes, inputs: int, outputs: int, recurrent: bool = False, own: int = 0) -> Wiring:
+    largest = int((genomes.node_start[1:] - genomes.node_start[:-1]).max(initial=outputs))
+    links = len(genomes.links)
+    wiring = Wiring(
+        np.empty(len(genomes.nodes), STEP),
+        np.zeros(genomes.size + 1, np.int64),
+        np.empty(links, np.uint32),
+        np.empty(links, np.float32),
+        inputs,
+        outputs,
+        inputs + largest * (1 + recurrent),
+        recurrent,
+        own,
+    )
+    _wire(genomes, wiring, np.empty((3, largest), np.int64))
+    return wiring
+
+
+@kernel
+def _wire(genomes: Genomes, wiring: Wiring, scratch: Any) -> None:
+    step = used = 0
+    for genome in range(len(genomes.node_start) - 1):
+        nodes, links = nodes_of(genomes, genome), links_of(genomes, genome)
+        for position in scratch[2, : _order(nodes, links, wiring.inputs, wiring.outputs, scratch)]:
+            node, out = nodes[position], wiring.steps[step]
+            out.slot, out.first = wiring.inputs + position, used
+            for link in links[find_link(links, np.int64(node.id) << 32) : find_link(links, (node.id + 1) << 32)]:
+                source = link.source
+                if source >= wiring.inputs:
+                    source = wiring.inputs + find_node(nodes, source)
+                wiring.sources[used], wiring.weights[used] = source, link.weight
+                used += link.enabled != 0
+            out.last, out.bias, out.response = used, node.bias, node.response
+            out.activation, out.aggregation = node.activation, node.aggregation
+            step += 1
+        wiring.step_start[genome + 1] = step
+
+
+@inner
+def _order(nodes: Any, links: Any, inputs: int, outputs: int, scratch: Any) -> int:
+    """Search depth first from the outputs. Leaves the nodes' positions in `scratch[2]`, and returns their count."""
+    next_link, stack, order = scratch[0], scratch[1], scratch[2]
+    for position in range(len(nodes)):
+        next_link[position] = -1
+    count = 0
+    for output in range(outputs):
+        stack[0] = output
+        depth = 1 if next_link[output] < 0 else 0
+        while depth:
+            position = stack[depth - 1]
+            if next_link[position] < 0:
+                next_link[position] = find_link(links, (np.int64(nodes[position].id) << 32) | inputs)
+            at = next_link[position]
+            if at < len(links) and links[at].target == nodes[position].id:
+                next_link[position] += 1
+                source = find_node(nodes, links[at].source)
+                if links[at].enabled and next_link[source] < 0:
+                    stack[depth] = source
+                    depth += 1
+            else:
+                order[count] = position
+                count += 1
+                depth -= 1
+    return count
+
+
+@slicer
+def activate(wiring: Wiring, network: int, stimulus: Any, values: Any) -> Any:
+    """Run one network, and return its outputs. `values` (width,) carries a recurrent network's state."""
+    for i in range(wiring.inputs):
+        values[i] = stimulus[i]
+    steps = wiring.steps[wiring.step_start[network] : wiring.step_start[network + 1]]
+    delay = wiring.recurrent * (wiring.width - wiring.inputs) // 2
+    _propagate(steps, wiring.sources, wiring.weights, values, delay, wiring.own)
+    return values[wiring.inputs : wiring.inputs + wiring.outputs]
+
+
+@inner
+def _propagate(steps: Any, sources: Any, weights: Any, values: Any, delay: int, own: int) -> None:
+    # In a recurrent network every node reads the last step's values, so new ones wait `delay` slots further on.
+    for step in steps:
+        total = aggregate(step.aggregation, values, sources[step.first : step.last], weights[step.first : step.last])
+        values[step.slot + delay] = activation(step.activation, step.bias + step.response * total, own)
+    if delay:
+        for step in steps:
+            values[step.slot] = values[step.slot + delay]

@@ -1,0 +1,1 @@
+"""Playing a population's episodes."""

@@ -1,0 +1,1 @@
+"""The spec, the run loop and the run file."""

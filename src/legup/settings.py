@@ -1,0 +1,57 @@
+"""Checked settings, and the text files that they come from."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from legup.errors import InputError, suggest
+
+TEXT_LIMIT = 4_000_000
+Probability = Annotated[float, Field(ge=0, le=1)]
+
+
+class Settings(BaseModel):
+    """Frozen values with a default for everything, in which an unknown key is an error."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @classmethod
+    def checked(cls, values: Mapping[str, Any], source: str = "") -> Self:
+        """Validate `values`. `source` names the file that they came from, for the message."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            problems = " ".join(cls._explain(problem) for problem in error.errors()[:3])
+            raise InputError(f"{source}: {problems}" if source else problems) from None
+
+    @classmethod
+    def _explain(cls, problem: Mapping[str, Any]) -> str:
+        model, section, key = cls, "", ""
+        for part in problem["loc"]:
+            nested = model.model_fields[key].annotation if key in model.model_fields else None
+            if isinstance(nested, type) and issubclass(nested, Settings):
+                model, section, key = nested, f" in [{key}]", str(part)
+            elif not key:
+                key = str(part)
+        if problem["type"] == "extra_forbidden":
+            return f"unknown key {key!r}{section}.{suggest(key, model.model_fields)}"
+        reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+        if not key or isinstance(problem["input"], Mapping):
+            return f"{reason}{section}."
+        return f"{key} = {problem['input']!r:.60}{section}: {reason}."
+
+
+def read_text(path: Path, what: str) -> str:
+    """The text of a user's file. `what` says what kind of file it should be, for the message."""
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(TEXT_LIMIT + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read the {what} {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"The {what} {path} is not UTF-8 text. Save it as UTF-8.") from None
+    if len(text) > TEXT_LIMIT:
+        raise InputError(f"The {what} {path} is longer than the limit of {TEXT_LIMIT:,} characters.")
+    return text

@@ -1,0 +1,1 @@
+"""A side-scrolling platformer: compiled, deterministic, with snapshots."""
