@@ -1,1 +1,46 @@
 """Learning that asks for help."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+import gymnasium
+
+from legup.errors import InputError
+from legup.version import __version__
+
+if TYPE_CHECKING:
+    from legup.learners.neat.neat import NEAT
+    from legup.runs.evaluation import evaluate
+    from legup.runs.run import Run
+    from legup.runs.run import open_run as open
+    from legup.runs.training import resume, train
+    from legup.worlds.check import check_world
+    from legup.worlds.lesson import Lesson, Question
+
+# Imported on first use, so that a command pays only for what it needs.
+_HOMES = {
+    "NEAT": "learners.neat.neat:NEAT",
+    "Lesson": "worlds.lesson:Lesson",
+    "Question": "worlds.lesson:Question",
+    "Run": "runs.run:Run",
+    "check_world": "worlds.check:check_world",
+    "evaluate": "runs.evaluation:evaluate",
+    "open": "runs.run:open_run",
+    "resume": "runs.training:resume",
+    "train": "runs.training:train",
+}
+__all__ = ["NEAT", "InputError", "Lesson", "Question", "Run", "__version__"]
+__all__ += ["check_world", "evaluate", "open", "resume", "train"]
+
+gymnasium.register("legup/Platformer-v0", "legup.worlds.platformer.env:PlatformerEnv")
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'legup' has no attribute {name!r}")
+    module, attribute = _HOMES[name].split(":")
+    return getattr(importlib.import_module(f"legup.{module}"), attribute)
+
+
+def __dir__() -> list[str]:
+    return __all__

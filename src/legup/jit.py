@@ -18,15 +18,21 @@ from numba.extending import intrinsic
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_IMPORT = re.compile(r"^from (legup[\w.]*) import", re.MULTILINE)
+_IMPORT = re.compile(r"^from (legup[\w.]*) import (.*)", re.MULTILINE)
 
 
 @functools.cache
 def _stamp(module: str) -> str:
     """A hash of a module's source and of all that it imports from legup."""
-    source = Path(__file__).parent.parent.joinpath(*module.split(".")).with_suffix(".py").read_text("utf-8")
-    imported = "".join(_stamp(name) for name in _IMPORT.findall(source))
-    return hashlib.sha256((source + imported).encode()).hexdigest()[:16]
+    source = _place(module).with_suffix(".py").read_text("utf-8")
+    for origin, names in _IMPORT.findall(source):
+        modules = [f"{origin}.{name}" for name in names.split(", ")] if _place(origin).is_dir() else [origin]
+        source += "".join(map(_stamp, modules))
+    return hashlib.sha256(source.encode()).hexdigest()[:16]
+
+
+def _place(module: str) -> Path:
+    return Path(__file__).parent.parent.joinpath(*module.split("."))
 
 
 def _compile(function: F, **options: Any) -> F:

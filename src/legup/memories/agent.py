@@ -1,0 +1,36 @@
+"""A network with its memories, to use in an environment."""
+
+from typing import Any
+
+import numpy as np
+
+from legup.arrays import Array
+from legup.memories.decide import MEMORY, Minds
+from legup.memories.memory import Memories
+from legup.networks.networks import Networks
+from legup.worlds.actions import Actions
+from legup.worlds.senses import Senses
+
+
+class Agent:
+    """Call `reset` at the start of an episode, then call it once for every step with the environment's observation."""
+
+    def __init__(self, network: Networks, memories: Memories, senses: Senses, actions: Actions, hold: int) -> None:
+        self._senses, self._actions = senses, actions
+        self._minds, self._first = Minds(network, memories, actions, hold), np.zeros(1, np.int64)
+        self.reset()
+
+    def reset(self) -> None:
+        self._minds.begin(self._first)
+
+    def __call__(self, observation: Any) -> Any:
+        return self._actions.native(self.respond(self._senses(observation)))
+
+    def respond(self, stimulus: Array) -> Array:
+        """The action vector for a stimulus."""
+        return self._minds.act(self._first, stimulus[None])[0]
+
+    @property
+    def recalled(self) -> int:
+        """Which memory chose the last action, or -1 if the network did."""
+        return int(self._minds.minds[0, MEMORY])

@@ -1,0 +1,28 @@
+"""Which episodes a run plays."""
+
+from legup.guidance.streams import Stream, episode_seeds
+from legup.methods.play_settings import PlaySettings
+from legup.worlds.world import Facts
+
+YARDSTICK, EXAM, PASS_MARK = 10, 20, 0.9
+
+
+class Schedule:
+    """Where starts vary, the population gets new episodes each generation, so that it cannot learn them by heart.
+
+    A generation's best may then have been lucky, so champions are compared on a yardstick of episodes that never
+    changes, and a run is solved only by an exam of fresh ones.
+    """
+
+    def __init__(self, settings: PlaySettings, facts: Facts) -> None:
+        self._settings, self._seed = settings, settings.seed
+        self._one = episode_seeds(self._seed, Stream.WORLD, 0, 1)
+        self._never_varies = settings.fixed_start or (facts.deterministic and facts.snapshots and not facts.starts_vary)
+        self.varies = facts.starts_vary and not settings.fixed_start
+        self.yardstick = episode_seeds(self._seed, Stream.YARDSTICK, 0, YARDSTICK) if self.varies else self._one
+
+    def training(self, generation: int) -> list[int]:
+        return episode_seeds(self._seed, Stream.WORLD, generation, self._settings.episodes) if self.varies else self._one
+
+    def exam(self, generation: int) -> list[int]:
+        return self._one if self._never_varies else episode_seeds(self._seed, Stream.EXAM, generation, EXAM)

@@ -1,0 +1,67 @@
+"""Spreading a population over processes, each with its own world and cache."""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Sequence
+from pickle import PicklingError
+
+from loky import BrokenProcessPool, ProcessPoolExecutor
+
+from legup.errors import InputError
+from legup.memories.memory import Memories
+from legup.networks.genes import Genomes
+from legup.networks.networks import Anatomy, Networks
+from legup.rollouts.lockstep import Lockstep
+from legup.rollouts.rollouts import Played, gather, shares
+from legup.worlds.catalog import Recipe
+from legup.worlds.world import World
+
+_own: list[Lockstep] = []
+"""In a worker, its rollouts."""
+
+
+class Workers(Lockstep):
+    """loky starts fresh interpreters on every platform, and can send them functions from a script or a notebook."""
+
+    def __init__(self, world: World, recipe: Recipe, cache_megabytes: float, workers: int) -> None:
+        share = cache_megabytes / (workers + 1)
+        super().__init__(world, share)
+        self._count, self._setup = workers, (recipe, share)
+        self._pool = ProcessPoolExecutor(workers, initializer=_start, initargs=(os.getpid(),))
+
+    def play(self, networks: Networks, memories: Memories, seeds: Sequence[int], bulk: bool = False) -> Played:
+        if not bulk or self.world.vector(seeds):  # a vector is quicker here than the journey to a worker
+            return super().play(networks, memories, seeds, bulk)
+        jobs = [
+            self._pool.submit(_play, self._setup, networks.genomes.part(*share), networks.anatomy, memories, seeds)
+            for share in shares(len(networks), 2 * self._count)
+        ]
+        try:
+            return gather([job.result() for job in jobs])
+        except (PicklingError, BrokenProcessPool) as error:
+            raise InputError(f"A worker could not run the world: {error} Try it with --workers 1.") from error
+
+    def close(self) -> None:
+        self._pool.shutdown(kill_workers=True)
+        super().close()
+
+
+def _start(parent: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
+    threading.Thread(target=_die_with, args=(parent,), daemon=True).start()
+
+
+def _die_with(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(1)
+
+
+def _play(
+    setup: tuple[Recipe, float], genomes: Genomes, anatomy: Anatomy, memories: Memories, seeds: Sequence[int]
+) -> Played:
+    if not _own:
+        _own.append(Lockstep(setup[0].open(), setup[1]))
+    return _own[0].play(Networks(genomes, anatomy), memories, seeds)

@@ -1,0 +1,73 @@
+"""Building the method of a training run, fresh or from a stored state."""
+
+import logging
+from contextlib import closing
+from dataclasses import replace
+from typing import Any
+
+from legup.errors import InputError
+from legup.guidance.streams import Stream, seed_of
+from legup.learners.neat.neat import NEAT, pick_own
+from legup.methods.guided_play import GuidedPlay
+from legup.networks.genes import restore_genomes
+from legup.networks.networks import Networks
+from legup.rollouts.choice import open_rollouts
+from legup.rollouts.rollouts import Rollouts
+from legup.runs.run import OwnFunctions, Run
+from legup.runs.spec import TrainSpec
+from legup.storage import Document, reading
+from legup.worlds.catalog import Recipe
+from legup.worlds.world import World
+
+log = logging.getLogger("legup")
+
+
+def rollouts_for(recipe: Recipe, spec: TrainSpec) -> closing[Rollouts]:
+    return closing(open_rollouts(recipe, spec.workers, spec.cache_megabytes * spec.cache))
+
+
+def neat_settings(spec: TrainSpec, world: World) -> dict[str, Any]:
+    """The spec's, with the world's numbers of inputs and outputs."""
+    sizes = {"num_inputs": world.senses.inputs, "num_outputs": world.actions.outputs}
+    for key, size in sizes.items():
+        given = getattr(spec.neat, key)
+        if (key, given, size, world.actions.width) == ("num_outputs", 1, 2, 1):
+            log.warning("The config has one output for two actions. legup gives each action its own output.")
+        elif given not in (None, size):
+            raise InputError(
+                f"The config has {key} = {given}, and {world.facts.name} needs {size}. Change that key, or remove it."
+            )
+    return spec.neat.model_dump() | sizes
+
+
+def fresh_method(spec: TrainSpec, rollouts: Rollouts, own: OwnFunctions, origin: Document | None) -> GuidedPlay:
+    """`origin` is the champion and the memories of a warm start."""
+    world = rollouts.world
+    seed, sizes = seed_of(spec.seed, Stream.EVOLUTION), (world.senses.inputs, world.actions.outputs)
+    learner = NEAT(seed=seed, activations=own.activations, **neat_settings(spec, world))
+    memories = own.no_memories(spec, *sizes)
+    if origin:
+        activations = pick_own(origin["own_activations"], own.activations)
+        anatomy = replace(learner.anatomy, recurrent=origin["recurrent"], activations=activations)
+        learner.start_from(Networks(restore_genomes(origin["genome"], *sizes), anatomy)[0])
+        memories = memories.restored(origin["memories"])
+    return GuidedPlay(spec, rollouts, learner, memories)
+
+
+def origin_of(run: Run) -> Document:
+    return {
+        "genome": run.standing.genome._asdict(),
+        "recurrent": not run.spec.neat.feed_forward,
+        "own_activations": run.record.header["own_activations"],
+        "memories": run.record.state["memories"],
+    }
+
+
+def stored_method(run: Run, spec: TrainSpec, rollouts: Rollouts) -> GuidedPlay:
+    world, state = rollouts.world, run.record.state
+    with reading(run.path):
+        activations = pick_own(run.record.header["own_activations"], run.own.activations)
+        learner = NEAT.from_state(neat_settings(spec, world), state["learner"], activations)
+        method = GuidedPlay(spec, rollouts, learner, run.own.no_memories(spec, run.senses.inputs, run.actions.outputs))
+        method.restore(state)
+    return method

@@ -1,0 +1,76 @@
+"""What a run file holds, and its one writer."""
+
+import re
+import secrets
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from legup import storage
+from legup.errors import InputError
+from legup.guidance.consultation import Consultation
+from legup.storage import Document
+from legup.version import __version__
+
+_KIND = "run"
+RUNS = Path("runs")
+
+
+@dataclass
+class Record:
+    header: Document
+    """What was asked for: the method, its spec, and whatever else the run needs to stand alone."""
+    state: Document
+    """The method's state after the last generation of the history."""
+    history: list[Document] = field(default_factory=list)
+    consultations: list[Consultation] = field(default_factory=list)
+    """The last may have been answered after `state` was taken."""
+
+    def save(self, path: Path) -> None:
+        consultations = [vars(consultation) for consultation in self.consultations]
+        storage.write(path, _KIND, vars(self) | {"consultations": consultations, "version": __version__})
+
+    @classmethod
+    def load(cls, path: Path) -> "Record":
+        stored = storage.read(path, _KIND)
+        with storage.reading(path):
+            consultations = [Consultation(**consultation) for consultation in stored["consultations"]]
+            return cls(stored["header"], stored["state"], stored["history"], consultations)
+
+
+def fresh_path(name: str, suffix: str = ".legup") -> Path:
+    label = re.sub(r"[^\w-]+", "-", Path(name).name.removesuffix(".txt")).strip("-")[:60]
+    return RUNS / f"{label}-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}{suffix}"
+
+
+def refuse_existing(path: Path) -> None:
+    if path.exists() or path.is_symlink():
+        raise InputError(f"{path} already exists, and legup never overwrites. Choose another --out, or remove it.")
+
+
+@contextmanager
+def sole_writer(path: Path) -> Iterator[None]:
+    """Hold a run's file against other processes. The system lets go of it if this one is killed."""
+    real = path.resolve()
+    new_folders = [folder for folder in real.parents if not folder.exists()]
+    lock = FileLock(real.with_name(f".{real.name}.lock"), blocking=False)
+    try:
+        real.parent.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout:
+        raise InputError(f"Another process is writing {path}. Wait for it, or stop it.") from None
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            Path(lock.lock_file).unlink()
+        lock.release()
+        with suppress(OSError):
+            for folder in new_folders:
+                folder.rmdir()  # only if nothing came to be written in it

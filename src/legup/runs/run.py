@@ -1,0 +1,125 @@
+"""A stored training run, as users read it."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from legup.errors import InputError
+from legup.guidance.consultation import Consultation
+from legup.learners.neat.neat import anatomy_of, pick_own
+from legup.memories.agent import Agent
+from legup.memories.memory import Memories, Memory
+from legup.methods.guided_play import Champion
+from legup.networks.networks import Activations, Network, Networks
+from legup.runs.record import Record
+from legup.runs.spec import TrainSpec
+from legup.storage import Document, reading
+from legup.worlds.actions import Actions
+from legup.worlds.senses import Senses
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class OwnFunctions:
+    """The user's functions that networks and memories call. A file names them, and cannot hold them."""
+
+    activations: Activations | None = None
+    similarity: Callable[..., float] | None = None
+
+    def no_memories(self, spec: TrainSpec, inputs: int, outputs: int) -> Memories:
+        guidance = spec.guidance
+        if guidance.similarity != "own":
+            return Memories(inputs, outputs, guidance.similarity, guidance.threshold)
+        if self.similarity is None:
+            raise InputError("This run recalls by your own similarity function. Pass it in from Python: similarity=.")
+        return Memories(inputs, outputs, self.similarity, guidance.threshold)
+
+
+class Run:
+    def __init__(self, path: Path, record: Record, own: OwnFunctions) -> None:
+        self.path, self.record, self.own = path, record, own
+        with reading(path):
+            self.spec = TrainSpec.model_validate(record.header["spec"])
+            self.world: str = record.header["world"]["name"]
+            self.senses = Senses(record.header["world"]["senses"])
+            self.actions = Actions.described(record.header["world"]["actions"])
+            self.best, self.mean, self.best_return = (self.column(key) for key in ("best", "mean", "best_return"))
+            self.solved_at: int | None = record.state["solved_at"]
+            self.digest: str = record.state["digest"]
+        self.generations = len(record.history)
+        self.consultations: list[Consultation] = record.consultations
+
+    def __repr__(self) -> str:
+        return f"<Run of {self.world}: {self.generations} generations, solved_at={self.solved_at}, {str(self.path)!r}>"
+
+    def column(self, key: str) -> list[Any]:
+        """One value of the history for each generation."""
+        return [row[key] for row in self.record.history]
+
+    @cached_property
+    def memories(self) -> list[Memory]:
+        """Those that are active, oldest first."""
+        with reading(self.path):
+            sizes = self.senses.inputs, self.actions.outputs
+            return [Memory.restored(memory, *sizes) for memory in self.record.state["memories"]]
+
+    @cached_property
+    def standing(self) -> Champion:
+        """The champion's genome and scores."""
+        if not self.generations:
+            raise InputError(f"{self.path} has no champion yet: it stopped in its first generation. Resume it.")
+        with reading(self.path):
+            return Champion.restored(self.record.state["champion"], self.senses.inputs, self.actions.outputs)
+
+    def player(self, memories: bool = True) -> tuple[Networks, Memories]:
+        sizes = self.senses.inputs, self.actions.outputs
+        activations = pick_own(self.record.header["own_activations"], self.own.activations)
+        network = Networks(self.standing.genome, anatomy_of(self.spec.neat, *sizes, activations))
+        return network, self.own.no_memories(self.spec, *sizes).holding(self.memories if memories else [])
+
+    @property
+    def champion(self) -> Network:
+        """The champion's network alone: from a stimulus to outputs."""
+        return self.player()[0][0]
+
+    @cached_property
+    def agent(self) -> Agent:
+        """The champion with its memories: from the environment's observation to its action."""
+        return Agent(*self.player(), self.senses, self.actions, self.record.header["world"]["hold"])
+
+    def summary(self) -> Document:
+        """What `--json` prints."""
+        champion = self.record.state["champion"] or {}
+        return {
+            "path": str(self.path),
+            "world": self.world,
+            "teacher": self.spec.teacher,
+            "seed": self.spec.seed,
+            "goal": self.record.header["world"]["goal"],
+            "generations": self.generations,
+            "best": self.best,
+            "mean": self.mean,
+            "best_return": self.best_return,
+            "champion_fitness": champion.get("fitness"),
+            "champion_return": champion.get("mean_return"),
+            "solved_at": self.solved_at,
+            "asked": len(self.consultations),
+            "answered": sum(c.answer is not None for c in self.consultations),
+            "memories": len(self.record.state["memories"]),
+            "decisions": sum(self.column("decisions")),
+            "world_steps": sum(self.column("world_steps")),
+            "teacher_steps": sum(c.teacher_steps for c in self.consultations),
+            "seconds": round(sum(self.column("seconds")), 3),
+            "digest": self.digest,
+        }
+
+
+def open_run(
+    path: PathLike, *, activations: Activations | None = None, similarity: Callable[..., float] | None = None
+) -> Run:
+    """Read a run. No code is loaded; the agent needs the user's own activations or similarity if the run had any."""
+    return Run(Path(path), Record.load(Path(path)), OwnFunctions(activations, similarity))

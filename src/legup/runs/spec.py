@@ -1,0 +1,109 @@
+"""The spec of a training run, and how it is put together from a preset, a config file and arguments."""
+
+import secrets
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field
+
+from legup.errors import InputError, suggest
+from legup.learners.neat.ini import read_ini
+from legup.methods.play_settings import PlaySettings
+from legup.settings import Probability, read_text
+from legup.worlds.options import WorldOptions
+
+
+class TrainSpec(PlaySettings):
+    learner: Literal["neat"] = "neat"
+    preset: Literal["default", "thesis"] = "default"
+    teacher: str = "none"
+    lessons: int | None = Field(None, ge=0)
+    answer_rate: Probability = 1.0
+    generations: int = Field(150, ge=1)
+    keep_going: bool = False
+    workers: int = Field(1, ge=1, le=256)
+    cache: bool = True
+    cache_megabytes: float = Field(256, gt=0)
+    world: WorldOptions = Field(default_factory=WorldOptions)
+
+
+def _values(**common: float) -> dict[str, float]:
+    return {f"{gene}_{key}": value for gene in ("weight", "bias") for key, value in common.items()}
+
+
+# Table 5.1 and the text of chapter 5; docs/methods.md says where the other values come from.
+THESIS: dict[str, Any] = {
+    "neat": {
+        **_values(init_mean=0, init_stdev=1, min_value=-30, max_value=30, mutate_power=0.5, replace_rate=0.1),
+        **{"pop_size": 50, "num_hidden": 6, "initial_connection": "partial_nodirect 0.6"},
+        **{"activation_default": "sigmoid", "activation_options": ["sigmoid"], "activation_mutate_rate": 0},
+        **{"weight_mutate_rate": 0.5, "bias_mutate_rate": 0.1, "enabled_mutate_rate": 0.01},
+        **{"node_add_prob": 0.2, "node_delete_prob": 0.1, "conn_add_prob": 0.3, "conn_delete_prob": 0.1},
+        **{"compatibility_threshold": 3, "compatibility_weight_coefficient": 0.5, "structural_mutation_surer": False},
+        **{"max_stagnation": 20, "species_elitism": 3, "elitism": 5, "survival_threshold": 0.3},
+        **{"crossover_rate": 1, "interspecies_rate": 0},
+    },
+    "guidance": {"stall": 3, "tolerance": 0, "threshold": 0.015, "hidden": 15, "single_action": True, "rehearse": False},
+}
+THESIS_PLATFORMER = {"world": {"hold": 10, "patience": 75}, "guidance": {"buffer": 100, "replace_within": 10}}
+
+_SHORTHAND = {"population": ("neat", "pop_size"), "world_args": ("world", "args")} | {
+    key: ("world", key) for key in WorldOptions.model_fields if key != "args"
+}
+
+
+def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    """Later layers win, table by table."""
+    result: dict[str, Any] = {}
+    for layer in layers:
+        for key, value in layer.items():
+            both = isinstance(value, Mapping) and isinstance(result.get(key), Mapping)
+            result[key] = merged(result[key], value) if both else value
+    return result
+
+
+def nested(values: Mapping[str, Any], source: str = "") -> dict[str, Any]:
+    """Settings with their shorthands, such as `population`, put in their tables; checked."""
+    layers: list[Mapping[str, Any]] = []
+    for key, value in values.items():
+        if key in _SHORTHAND:
+            layers.append({_SHORTHAND[key][0]: {_SHORTHAND[key][1]: value}})
+        elif key in TrainSpec.model_fields:
+            layers.insert(0, {key: value})
+        else:
+            tables = {name: field.annotation for name, field in TrainSpec.model_fields.items()}
+            homes = [f" It belongs in [{name}]." for name, kind in tables.items() if key in getattr(kind, "model_fields", ())]
+            hint = homes[0] if homes else suggest(key, [*tables, *_SHORTHAND])
+            raise InputError(f"{source + ': ' if source else ''}unknown key {key!r}.{hint}")
+    return TrainSpec.checked(merged(*layers), source).model_dump(exclude_unset=True)
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    """A .toml file is legup's own kind; any other is neat-python's."""
+    if path.suffix.lower() != ".toml":
+        settings, seed = read_ini(path)
+        return {"neat": settings} | ({} if seed is None else {"seed": seed})
+    try:
+        return nested(_folded(tomllib.loads(read_text(path, "config file")), path), str(path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not valid TOML: {error}.") from None
+
+
+def _folded(table: Mapping[str, Any], path: Path) -> dict[str, Any]:
+    """Keys in any case, and with - for _. An environment's own arguments stay as they are."""
+    folded: dict[str, Any] = {}
+    for key, value in table.items():
+        name = key.strip().lower().replace("-", "_")
+        if name in folded:
+            raise InputError(f"{path} sets {name!r} twice. Keep one.")
+        folded[name] = _folded(value, path) if isinstance(value, dict) and not name.endswith("args") else value
+    return folded
+
+
+def complete(given: Mapping[str, Any], inherited: Mapping[str, Any], platformer: bool) -> TrainSpec:
+    """The spec, with what was not given taken from the preset, then from a warm start's run, then the defaults."""
+    preset = merged(THESIS, THESIS_PLATFORMER if platformer else {}) if given.get("preset") == "thesis" else {}
+    implied = {"seed": secrets.randbelow(1_000_000), "world": {"threshold": given.get("neat", {}).get("fitness_threshold")}}
+    return TrainSpec.checked(merged(implied, inherited, preset, given))

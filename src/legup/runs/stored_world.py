@@ -1,0 +1,79 @@
+"""How a run file remembers its world, and finds it again without loading code that it names."""
+
+from dataclasses import replace
+
+from legup.errors import InputError
+from legup.own_code import load_function, name_of
+from legup.runs.run import Run
+from legup.storage import Document
+from legup.worlds.catalog import ProgressLike, Recipe, WorldLike, recipe_for, stock_spec
+from legup.worlds.options import WorldOptions
+from legup.worlds.world import World
+
+
+def describe_world(recipe: Recipe, world: World) -> Document:
+    return {
+        "name": recipe.name,
+        "level": recipe.level,
+        "own": recipe.factory is not None,
+        "progress": recipe.progress and name_of(recipe.progress),
+        "senses": world.senses.parts,
+        "actions": world.actions.describe(),
+        "hold": world.facts.hold,
+        "goal": world.facts.goal,
+        "fingerprint": world.fingerprint,
+    }
+
+
+def recipe_of(run: Run, world: WorldLike | None, progress: ProgressLike, options: WorldOptions | None = None) -> Recipe:
+    """The run's own world, given whatever of the user's code it used."""
+    stored, options = run.record.header["world"], options or run.spec.world
+    if stored["own"] and world is None:
+        raise InputError(
+            f"{run.path} ran in your own environment, {run.world}, and a file never loads code. "
+            "Name it again with --world module:id, or world= in Python."
+        )
+    if stored["progress"] and progress is None:
+        raise InputError(
+            f"{run.path} used your own progress function, {stored['progress']}, and a file never loads code. "
+            "Name it again with --progress module:function, or progress= in Python."
+        )
+    if progress is not None and not stored["progress"]:
+        raise InputError(f"{run.path} had no progress function, so it cannot take one now. Leave out --progress.")
+    if world is not None:
+        recipe = recipe_for(world, options, progress)
+        if recipe.level != stored["level"] or not (stored["own"] or recipe.level or recipe.name == run.world):
+            raise InputError(f"{run.path} ran in {run.world}, and {recipe.name} is a different world. Leave out --world.")
+        return recipe
+    name = run.world if stored["level"] else stock_spec(run.world).id
+    measure = load_function(progress) if isinstance(progress, str) else progress
+    return replace(Recipe(name, options), level=stored["level"], progress=measure)
+
+
+def check_fit(run: Run, world: World) -> None:
+    """Refuse a world whose observations or actions the run's networks were not made for."""
+    if (world.senses.inputs, world.actions.describe()) != (run.senses.inputs, run.actions.describe()):
+        raise InputError(
+            f"{run.path} learned with {run.senses.inputs} inputs and the actions {run.actions.space}; "
+            f"{world.facts.name} has {world.senses.inputs} and {world.actions.space}. Choose a world like {run.world}."
+        )
+
+
+def uses_own_code(run: Run) -> bool:
+    stored = run.record.header["world"]
+    return bool(stored["own"] or stored["progress"] or run.own.activations or run.own.similarity)
+
+
+def check_same(run: Run, world: World) -> None:
+    """Refuse the user's code if it does not behave as it did."""
+    check_fit(run, world)
+    stored = run.record.header["world"]["fingerprint"]
+    if not world.senses.same_as(run.senses) or (uses_own_code(run) and stored and stored != world.fingerprint):
+        raise changed_code(run)
+
+
+def changed_code(run: Run) -> InputError:
+    return InputError(
+        f"The code you named does not match the fingerprint in {run.path}: the same moves give other observations or "
+        "scores. Name the code that it ran with, or start a new run from its champion with --from."
+    )

@@ -1,0 +1,39 @@
+"""From the teacher that a user names to the plan of a run."""
+
+from collections.abc import Callable
+from typing import Any
+
+from legup.errors import InputError, suggest
+from legup.own_code import load_function, name_of
+from legup.runs.loop import Plan
+from legup.runs.spec import TrainSpec
+from legup.teachers.simulated import SIMULATED
+from legup.worlds.lesson import Question
+
+TeacherLike = str | Callable[[Question], Any] | None
+BUILT_IN = ("none", *SIMULATED)
+
+
+def teacher_name(teacher: TeacherLike) -> str:
+    if callable(teacher):
+        return name_of(teacher)
+    name = str(teacher).strip()
+    if name.lower() in BUILT_IN:
+        return name.lower()
+    if ":" not in name:
+        raise InputError(
+            f"Unknown teacher {name!r}.{suggest(name, BUILT_IN)} "
+            f"The choices are {', '.join(BUILT_IN)}, or your own as module:function."
+        )
+    return name
+
+
+def plan_of(spec: TrainSpec, teacher: TeacherLike) -> Plan:
+    """`teacher` is what the user named in this call, which a stored spec's name for their own code is not."""
+    name = teacher_name(teacher)
+    teach = teacher if callable(teacher) else SIMULATED.get(name) if name in BUILT_IN else load_function(name)
+
+    def now_and_then(question: Question) -> Any:
+        return teach(question) if teach and question.rng.random() < spec.answer_rate else None
+
+    return Plan(spec.generations, spec.keep_going, teach and now_and_then, spec.lessons, simulated=name in BUILT_IN)

@@ -1,0 +1,146 @@
+"""Starting a training run, carrying one on, and checking one."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from legup.errors import InputError
+from legup.learners.neat.rates import own_activations
+from legup.networks.networks import Activations
+from legup.runs.assembly import fresh_method, origin_of, rollouts_for, stored_method
+from legup.runs.loop import Loop, Plan
+from legup.runs.record import Record, fresh_path, refuse_existing, sole_writer
+from legup.runs.run import OwnFunctions, PathLike, Run, open_run
+from legup.runs.spec import TrainSpec, complete, merged, nested, read_config
+from legup.runs.stored_world import changed_code, check_fit, check_same, describe_world, recipe_of, uses_own_code
+from legup.runs.teachers import BUILT_IN, TeacherLike, plan_of, teacher_name
+from legup.worlds.catalog import ProgressLike, WorldLike, is_platformer, recipe_for
+from legup.worlds.world import RewindError
+
+Watch = Callable[[Path, Record], None]
+"""Called when the file has been made and after each generation. Watching changes nothing."""
+
+
+def train(
+    world: WorldLike,
+    *,
+    teacher: TeacherLike = None,
+    out: PathLike | None = None,
+    config: PathLike | None = None,
+    progress: ProgressLike = None,
+    start_from: PathLike | Run | None = None,
+    activations: Activations | None = None,
+    similarity: Callable[..., float] | None = None,
+    watch: Watch | None = None,
+    **settings: Any,
+) -> Run:
+    """Train in a world, asking `teacher` when stalled, and save the run to `out` or a fresh path under runs/.
+
+    `settings` are the keys of a config file (docs/commands.md), such as seed, population and generations. They
+    override `config`.
+    """
+    own = OwnFunctions(activations, similarity)
+    source = start_from if start_from is None or isinstance(start_from, Run) else open_run(start_from)
+    given = merged(
+        read_config(Path(config)) if config else {},
+        nested({key: value for key, value in settings.items() if value is not None}),
+        {"guidance": {"similarity": "own"}} if similarity else {},
+    )
+    teacher = given.get("teacher") if teacher is None else teacher
+    inherited = source.spec.model_dump(include={"neat", "guidance"}) if source else {}
+    spec = complete(given | {"teacher": teacher_name(teacher)}, inherited, is_platformer(world))
+    _refuse_unsavable(spec)
+    plan, recipe = plan_of(spec, teacher), recipe_for(world, spec.world, progress)
+    path = fresh_path(recipe.name) if out is None else Path(out)
+    refuse_existing(path)
+
+    with rollouts_for(recipe, spec) as rollouts:
+        if plan.teacher and not rollouts.world.facts.repeatable:
+            raise RewindError.of(rollouts.world)
+        if source:
+            check_fit(source, rollouts.world)
+        header = {
+            "method": "guided_play",
+            "spec": spec.model_dump(),
+            "world": describe_world(recipe, rollouts.world),
+            "own_activations": own_activations(spec.neat, list(activations or {})),
+            "origin": source and origin_of(source),
+        }
+        method = fresh_method(spec, rollouts, own, source and origin_of(source))
+        record = Record(header, method.state())
+        with sole_writer(path):
+            refuse_existing(path)
+            record.save(path)
+            try:
+                _carry_on(Loop(method, record, plan, lambda: record.save(path)), path, record, watch)
+            except Exception:
+                if not record.history:
+                    path.unlink()
+                raise
+    return Run(path, record, own)
+
+
+def resume(
+    path: PathLike,
+    *,
+    generations: int | None = None,
+    world: WorldLike | None = None,
+    progress: ProgressLike = None,
+    teacher: TeacherLike = None,
+    lessons: int | None = None,
+    keep_going: bool | None = None,
+    workers: int | None = None,
+    cache: bool | None = None,
+    activations: Activations | None = None,
+    similarity: Callable[..., float] | None = None,
+    watch: Watch | None = None,
+) -> Run:
+    """Carry a run on to `generations` in all. The user's own code, if it used any, is named again."""
+    path = Path(path)
+    open_run(path)  # so that a wrong path is reported before anything is made beside it
+    with sole_writer(path):
+        run = open_run(path, activations=activations, similarity=similarity)
+        if teacher is None and run.spec.teacher not in BUILT_IN:
+            raise InputError(
+                f"{path} was taught by your own {run.spec.teacher}, and a file never loads code. "
+                "Name it again with --teacher, or teacher= in Python; or choose another, such as none."
+            )
+        teacher = run.spec.teacher if teacher is None else teacher
+        changes = {"generations": generations, "lessons": lessons, "keep_going": keep_going, "workers": workers}
+        changes = {key: value for key, value in (changes | {"cache": cache}).items() if value is not None}
+        spec = TrainSpec.checked(run.spec.model_dump() | changes | {"teacher": teacher_name(teacher)})
+        if spec.generations < run.generations:
+            raise InputError(f"{path} already has {run.generations} generations. --generations is the total: raise it.")
+        plan, record = plan_of(spec, teacher), run.record
+        with rollouts_for(recipe_of(run, world, progress), spec) as rollouts:
+            check_same(run, rollouts.world)
+            method = stored_method(run, spec, rollouts)
+            if uses_own_code(run) and rollouts.world.facts.repeatable and not method.champion_holds():
+                raise changed_code(run)
+            record.header["spec"] = spec.model_dump()
+            _carry_on(Loop(method, record, plan, lambda: record.save(path)), path, record, watch)
+    return Run(path, record, run.own)
+
+
+def verify(run: Run, world: WorldLike | None = None, progress: ProgressLike = None) -> str:
+    """The digest that comes of running it all again from the recorded answers. Nothing is written."""
+    with rollouts_for(recipe_of(run, world, progress), run.spec) as rollouts:
+        check_same(run, rollouts.world)
+        method = fresh_method(run.spec, rollouts, run.own, run.record.header["origin"])
+        again = Record(run.record.header, method.state(), [], list(run.consultations))
+        Loop(method, again, Plan(run.generations, True, None, None, True), lambda: None).run(lambda _: None)
+    return again.state["digest"]
+
+
+def _carry_on(loop: Loop, path: Path, record: Record, watch: Watch | None) -> None:
+    tell = watch or (lambda *_: None)
+    tell(path, record)
+    loop.run(lambda _: tell(path, record))
+
+
+def _refuse_unsavable(spec: TrainSpec) -> None:
+    try:
+        json.dumps(spec.world.args)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"world_args must be plain values ({error}). Pass a function that makes the world.") from None

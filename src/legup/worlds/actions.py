@@ -1,0 +1,132 @@
+"""Actions in three forms: the environment's own, a flat vector of numbers, and a network's outputs."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+from gymnasium import spaces
+
+from legup.arrays import Array
+from legup.errors import InputError
+from legup.jit import inner
+
+CHOICE, BUTTON, RANGE, WHOLE_RANGE = range(4)
+SLOT = np.dtype([("kind", "<i8"), ("outputs", "<i8"), ("low", "<f8"), ("high", "<f8")], align=True)
+_UNBOUNDED = 1e30
+
+
+class Actions:
+    """An action space as a row of slots.
+
+    A choice among n has n outputs and takes the highest. A button is pressed above the middle of an output's span.
+    A range stretches that span over its bounds.
+    """
+
+    def __init__(self, space: spaces.Space[Any]) -> None:
+        self.space = space
+        rows: list[tuple[int, int, float, float]]
+        if isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
+            counts = np.ravel(space.n if isinstance(space, spaces.Discrete) else space.nvec).tolist()
+            starts = np.ravel(space.start).tolist()
+            rows = [(CHOICE, n, start, start + n - 1) for n, start in zip(counts, starts, strict=True)]
+        elif isinstance(space, spaces.MultiBinary):
+            rows = [(BUTTON, 1, 0, 1)] * int(np.prod(space.shape))
+        elif isinstance(space, spaces.Box):
+            kind = RANGE if space.dtype is not None and space.dtype.kind == "f" else WHOLE_RANGE
+            bounds = zip(space.low.ravel().tolist(), space.high.ravel().tolist(), strict=True)
+            rows = [(kind, 1, *_finite(low, high)) for low, high in bounds]
+        else:
+            raise InputError(
+                f"Actions of the kind {type(space).__name__} are not supported. "
+                "Wrap the environment so that its actions are Discrete, MultiDiscrete, MultiBinary or Box."
+            )
+        self.slots = np.array(rows, SLOT)
+        self.width = len(rows)
+        self.outputs = int(self.slots["outputs"].sum())
+        self._single = isinstance(space, spaces.Discrete)
+        self._low, self._high = self.slots["low"].copy(), self.slots["high"].copy()
+        self._whole = self.slots["kind"] != RANGE
+
+    def native(self, vector: Array) -> Any:
+        """The action as the environment takes it."""
+        return int(vector[0]) if self._single else vector.astype(self.space.dtype).reshape(self.space.shape or ())
+
+    def vectors(self, actions: Any) -> Array:
+        """A sequence of the environment's actions as (actions, width), checked."""
+        try:
+            vectors = np.array(actions, np.float64).reshape(len(actions), self.width)
+        except (TypeError, ValueError):
+            raise InputError(f"Expected a list of actions from {self.space}, got {actions!r:.80}.") from None
+        slack = 1e-6 * (self._high - self._low)
+        good = (vectors >= self._low - slack) & (vectors <= self._high + slack) & ~(self._whole & (vectors % 1 != 0))
+        if not good.all():
+            raise InputError(f"{actions[int(good.all(1).argmin())]!r:.80} is not an action of {self.space}.")
+        return vectors.clip(self._low, self._high)
+
+    def targets(self, vector: Array) -> Array:
+        """The outputs, from 0 to 1, that mean this action."""
+        targets, slots = np.zeros(self.outputs), self.slots
+        choice = slots["kind"] == CHOICE
+        places = slots["outputs"].cumsum() - slots["outputs"] + np.where(choice, vector - self._low, 0).astype(int)
+        targets[places] = np.where(choice, 1.0, (vector - self._low) / np.maximum(self._high - self._low, 1e-300))
+        return targets
+
+    def sample(self, rng: np.random.Generator, count: int) -> Array:
+        """(count, width) random actions."""
+        return self.at(rng.random((count, self.width)))
+
+    def at(self, shares: Array) -> Array:
+        """The actions that numbers from 0 up to 1 stand for. Half of a range's are its ends, which have most effect."""
+        span = self._high - self._low
+        return self._low + np.where(self._whole, np.floor(shares * (span + 1)), (2 * shares - 0.5).clip(0, 1) * span)
+
+    def describe(self) -> dict[str, Any]:
+        space = self.space
+        return {"kind": _kind_of(space), "shape": list(space.shape or ()), "dtype": str(space.dtype)} | {
+            "low": self._low.tolist(),
+            "high": self._high.tolist(),
+        }
+
+    @classmethod
+    def described(cls, description: Mapping[str, Any]) -> Self:
+        low, high = (np.reshape(description[key], description["shape"]) for key in ("low", "high"))
+        dtype = np.dtype(description["dtype"]).type
+        match description["kind"]:
+            case "Discrete":
+                return cls(spaces.Discrete(int(high - low + 1), start=int(low)))
+            case "MultiDiscrete":
+                return cls(spaces.MultiDiscrete(high - low + 1, dtype, start=low))
+            case "MultiBinary":
+                return cls(spaces.MultiBinary(description["shape"]))
+        return cls(spaces.Box(low.astype(dtype), high.astype(dtype), dtype=dtype))
+
+
+def _kind_of(space: spaces.Space[Any]) -> str:
+    return next(kind for kind in ("Discrete", "MultiDiscrete", "MultiBinary", "Box") if isinstance(space, getattr(spaces, kind)))
+
+
+def _finite(low: float, high: float) -> tuple[float, float]:
+    """An open end is put 2 from the other, or at -1 and 1 if both are open."""
+    if low < -_UNBOUNDED:
+        return (-1, 1) if high > _UNBOUNDED else (high - 2, high)
+    return low, low + 2 if high > _UNBOUNDED else high
+
+
+@inner
+def decode(slots: Any, outputs: Any, signed: bool, vector: Any) -> None:
+    """Turn a network's outputs into an action. They span -1 to 1 if `signed`, else 0 to 1."""
+    at = 0
+    for i in range(len(slots)):
+        slot = slots[i]
+        if slot.kind == CHOICE:
+            best = 0
+            for option in range(1, slot.outputs):
+                if outputs[at + option] > outputs[at + best]:
+                    best = option
+            vector[i] = slot.low + best
+        else:
+            share = (outputs[at] + 1.0) / 2.0 if signed else outputs[at]
+            share = min(share, 1.0) if share > 0.0 else 0.0  # so that NaN from an overflow is an action too
+            value = min(slot.low + share * (slot.high - slot.low), slot.high)
+            vector[i] = (share > 0.5) if slot.kind == BUTTON else value if slot.kind == RANGE else np.rint(value)
+        at += slot.outputs

@@ -1,0 +1,96 @@
+"""Any Gymnasium environment as a world."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from legup.errors import InputError
+from legup.worlds.actions import Actions
+from legup.worlds.gym_episode import GymEpisode, VectorBatch
+from legup.worlds.options import WorldOptions
+from legup.worlds.probe import batches_agree, probe_actions, signatures
+from legup.worlds.profiles import Profile, profile_of
+from legup.worlds.rules import Rules, as_progress
+from legup.worlds.senses import Senses
+from legup.worlds.vectors import Vector
+from legup.worlds.world import Batch, Episode, Episodes, Facts, World
+
+Maker = Callable[[bool], gymnasium.Env[Any, Any]]
+"""Makes the environment; with True, one that is to be watched."""
+
+DEFAULT_FRAME_LIMIT = 10_000
+_SLOWEST_CLOCK = 15
+"""Below this, `render_fps` is the pace of a slide show and not a clock."""
+
+
+class GymWorld(World):
+    def __init__(self, name: str, make: Maker, options: WorldOptions, progress: Callable[..., Any] | None) -> None:
+        self._make, env = make, make(False)
+        if not isinstance(env, gymnasium.Env):
+            raise InputError(f"{name} should give a gymnasium.Env, and gave {env!r:.60}.")
+        known = profile_of(env) if options.profile else None
+        self._bare, self._profile = known is not None, known or Profile()
+        profile, spec = self._profile, env.spec
+        self.senses, self.actions = Senses.of(profile.bounds or env.observation_space), Actions(env.action_space)
+        own_limit = _time_limit(env) or (known and getattr(env.unwrapped, "max_steps", None))
+        self._rules = rules = Rules(
+            frame_limit=min(filter(None, [own_limit, options.max_steps]), default=DEFAULT_FRAME_LIMIT),
+            patience=(0 if progress else profile.patience) if options.patience is None else options.patience,
+            progress=as_progress(progress) if progress else profile.progress,
+            goal_state=profile.goal,
+            hurry=progress is None,
+            target=options.threshold if options.target is None and not profile.goal else options.target,
+            threshold=spec.reward_threshold if spec else None,
+        )
+        fps = env.metadata.get("render_fps") or 0
+        self.facts = Facts(
+            name=name,
+            frame_limit=rules.frame_limit,
+            hold=options.hold or 1,
+            fps=fps if profile.clock and fps >= _SLOWEST_CLOCK else None,
+            patience=rules.patience,
+            buffer=None if progress else profile.buffer,
+            goal=rules.goal_in_words(),
+            deterministic=options.deterministic or (profile.deterministic and progress is None),
+            snapshots=profile.state is not None,
+            keys=profile.keys,
+        )
+        self._env = env
+        self._vector: Vector | None = None
+        self._try_out(vectorise=progress is None)
+
+    def _wrap(self, env: gymnasium.Env[Any, Any]) -> Episode:
+        # Where there is a profile, the only wrappers are checks and a time limit, which the rules repeat.
+        return GymEpisode(self, env.unwrapped if self._bare else env, self._rules, self._profile.state)
+
+    def episode(self, watched: bool = False) -> Episode:
+        return self._wrap(self._make(watched))
+
+    def vector(self, seeds: Sequence[int]) -> Batch | None:
+        return self._vector and VectorBatch(self, self._rules, self._env.unwrapped, self._vector, seeds)
+
+    def _try_out(self, vectorise: bool) -> None:
+        pair, actions = [self._wrap(self._env), self.episode()], probe_actions(self)
+        alone = [signatures(pair[:1], [seed], actions)[0] for seed in (0, 0, 1, 2, 3)]
+        drew = self._env.unwrapped.np_random.random() != np.random.default_rng(3).random()
+        self.fingerprint = alone[0] if alone[0] == alone[1] else ""
+        self.facts = replace(self.facts, repeatable=bool(self.fingerprint), starts_vary=drew or len(set(alone)) > 1)
+        if signatures(pair, [0, 1], actions) != alone[1:3]:
+            self.lanes = 1  # its instances may share state
+        if vectorise and self._profile.dynamics:
+            self._vector = self._profile.dynamics(self._env.unwrapped)
+            plain = Episodes([self.episode(), pair[1]], [0, 1])
+            if not batches_agree(self.vector([0, 1]) or plain, plain, actions):
+                self._vector = None
+
+
+def _time_limit(env: Any) -> int | None:
+    limits = []
+    while isinstance(env, gymnasium.Wrapper):
+        if isinstance(env, gymnasium.wrappers.TimeLimit):
+            limits.append(env._max_episode_steps)
+        env = env.env
+    return min(limits, default=None)

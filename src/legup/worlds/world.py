@@ -1,0 +1,196 @@
+"""What a world is: facts about it, and episodes that can be played and rewound."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from legup.arrays import Array
+from legup.errors import InputError
+from legup.worlds.actions import Actions
+from legup.worlds.senses import Senses
+
+LESSON_SECONDS = 5
+LESSON_DECISIONS = 150
+
+
+class RewindError(InputError):
+    """The same seed and actions did not lead to the same place."""
+
+    @classmethod
+    def of(cls, world: "World") -> "RewindError":
+        return cls(
+            f"{world.facts.name} cannot be rewound: the same seed and actions led somewhere else. "
+            "Draw all of its randomness from self.np_random, and clear all of its state in reset()."
+        )
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What a world says of itself. A frame is its smallest step; in a Gymnasium environment, one call of `step`."""
+
+    name: str
+    frame_limit: int
+    hold: int = 1
+    """How many frames a network's decision lasts."""
+    fps: float | None = None
+    """Frames in a second of play, if it has a clock."""
+    patience: int = 0
+    """An episode ends after this many frames without progress; 0 for never."""
+    buffer: float | None = None
+    """How much progress to go back from a stall, if the world knows a good amount."""
+    goal: str | None = None
+    """What counts as reaching the goal, in words."""
+    deterministic: bool = False
+    """Declared, never found by trial: a seed and the actions fix everything."""
+    repeatable: bool = True
+    """Whether a trial of one seed, twice, gave the same."""
+    snapshots: bool = False
+    starts_vary: bool = False
+    keys: Mapping[str, Any] = field(default_factory=dict)
+    """The action for each key, by the key's name in a browser; "" for no key."""
+
+    @property
+    def lesson_frames(self) -> int:
+        return round(LESSON_SECONDS * self.fps) if self.fps else LESSON_DECISIONS * self.hold
+
+
+class Scores(NamedTuple):
+    """How episodes went. The three arrays have one shape."""
+
+    fitness: Array
+    returns: Array
+    """The sum of the environment's own rewards."""
+    goal: Array
+
+
+class Lane(ABC):
+    """As much of an episode as a rollout needs. Nothing is defined until `reset`."""
+
+    stimulus: Array
+    """(inputs,) what a network sees. Never changed in place."""
+    progress: float
+    """How far along it is now: the world's measure, or else the return so far."""
+    frame: int
+    done: bool
+    simulated = 0
+    """How many frames this object has really simulated, over all its episodes and rewinds."""
+
+    @abstractmethod
+    def reset(self, seed: int) -> None: ...
+
+    @abstractmethod
+    def advance(self, action: Array, frames: int = 1) -> None:
+        """Hold an action vector for some frames, or until the end."""
+
+    @abstractmethod
+    def score(self) -> tuple[float, float, bool]:
+        """Fitness, return and whether the goal is reached, so far."""
+
+    def close(self) -> None:  # noqa: B027
+        """Release what it holds."""
+
+
+class Episode(Lane):
+    """One player in a world, who can be rewound and watched."""
+
+    world: "World"
+    observation: Any
+    steady = True
+    """False at a bad moment to hand over, such as the middle of a jump."""
+
+    @property
+    def reached_goal(self) -> bool:
+        return self.score()[2]
+
+    @abstractmethod
+    def snapshot(self) -> Any: ...
+
+    @abstractmethod
+    def restore(self, snapshot: Any) -> None:
+        """Go back to a snapshot of any episode of this world, or raise RewindError."""
+
+    def render(self) -> Array:
+        """(height, width, 3) uint8. Only for an episode that was made to be watched."""
+        raise InputError(f"{self.world.facts.name} cannot be drawn.")
+
+    def step(self, action: Any, frames: int = 1) -> Any:
+        """Take one of the environment's own actions, and return the new observation."""
+        self.advance(self.world.actions.vectors([action])[0], frames)
+        return self.observation
+
+    def follow(self, actions: Array) -> tuple[Array, Array]:
+        """Take one action a frame. Returns the stimuli and the progress before each, and after the last."""
+        stimuli, progress = [self.stimulus], [self.progress]
+        for action in actions:
+            self.advance(action)
+            stimuli.append(self.stimulus)
+            progress.append(self.progress)
+        return np.array(stimuli), np.array(progress)
+
+
+class Batch(Protocol):
+    """Episodes played in lockstep."""
+
+    live: Array
+    """The numbers of those that have not ended."""
+    stimuli: Array
+    """(live, inputs)"""
+
+    @property
+    def simulated(self) -> int: ...
+
+    def advance(self, actions: Array) -> None:
+        """One frame. `actions` is (live, width)."""
+
+    def scores(self) -> Scores: ...
+
+
+class World(ABC):
+    facts: Facts
+    senses: Senses
+    actions: Actions
+    lanes = 32
+    """How many episodes may be open at once."""
+    fingerprint = ""
+    """Stands for how an environment behaves; empty if that is not repeatable, or needs no check."""
+
+    @abstractmethod
+    def episode(self, watched: bool = False) -> Episode: ...
+
+    def vector(self, seeds: Sequence[int]) -> Batch | None:
+        """A faster way to play many episodes at once, if the world has one."""
+        return None
+
+
+class Episodes:
+    """A batch of separate episodes."""
+
+    def __init__(self, episodes: Sequence[Lane], seeds: Sequence[int]) -> None:
+        self._all = self._playing = list(episodes[: len(seeds)])
+        self._before = sum(episode.simulated for episode in self._all)
+        for episode, seed in zip(self._all, seeds, strict=True):
+            episode.reset(seed)
+        self.live = np.arange(len(seeds))
+        self._look()
+
+    @property
+    def simulated(self) -> int:
+        return sum(episode.simulated for episode in self._all) - self._before
+
+    def advance(self, actions: Array) -> None:
+        for episode, action in zip(self._playing, actions, strict=True):
+            episode.advance(action)
+        self._look()
+
+    def _look(self) -> None:
+        going = [not episode.done for episode in self._playing]
+        if not all(going):
+            self.live = self.live[going]
+            self._playing = [episode for episode in self._playing if not episode.done]
+        self.stimuli = np.array([episode.stimulus for episode in self._playing])
+
+    def scores(self) -> Scores:
+        return Scores(*map(np.array, zip(*(episode.score() for episode in self._all), strict=True)))
