@@ -1,15 +1,16 @@
 """Learning that asks for help."""
 
 import importlib
+import sys
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
-
-import gymnasium
 
 from legup.errors import InputError
 from legup.version import __version__
 
 if TYPE_CHECKING:
     from legup.learners.neat.neat import NEAT
+    from legup.report.network import draw_network
     from legup.runs.evaluation import evaluate
     from legup.runs.run import Run
     from legup.runs.run import open_run as open
@@ -24,15 +25,18 @@ _HOMES = {
     "Question": "worlds.lesson:Question",
     "Run": "runs.run:Run",
     "check_world": "worlds.check:check_world",
+    "draw_network": "report.network:draw_network",
     "evaluate": "runs.evaluation:evaluate",
     "open": "runs.run:open_run",
     "resume": "runs.training:resume",
     "train": "runs.training:train",
 }
 __all__ = ["NEAT", "InputError", "Lesson", "Question", "Run", "__version__"]
-__all__ += ["check_world", "evaluate", "open", "resume", "train"]
+__all__ += ["check_world", "draw_network", "evaluate", "open", "resume", "train"]
 
-gymnasium.register("legup/Platformer-v0", "legup.worlds.platformer.env:PlatformerEnv")
+# The command registers the platformer when it needs it: importing Gymnasium would triple the time of `--help`.
+if sys.orig_argv[1:3] != ["-m", "legup"] and Path(next(iter(sys.argv), "")).name not in ("legup", "legup.exe"):
+    importlib.import_module("legup.worlds.platformer.registration")
 
 
 def __getattr__(name: str) -> Any:

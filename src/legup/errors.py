@@ -16,6 +16,4 @@ def suggest(word: str, choices: Iterable[str]) -> str:
 
 
 def missing_extra(what: str, extra: str) -> InputError:
-    return InputError(
-        f"{what} needs a package that is not installed. In legup's folder, run: pip install '.[{extra}]'"
-    )
+    return InputError(f"{what} needs a package that is not installed. In legup's folder, run: pip install '.[{extra}]'")

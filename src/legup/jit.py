@@ -63,7 +63,7 @@ def inlined(function: F) -> F:
 
 
 def slicer(function: F) -> F:
-    """An `inner` function that returns a slice, which without reference counts only pasting it into its caller allows."""
+    """An `inner` function that returns a slice, so must be pasted into its caller for want of reference counts."""
     return _compile(function, no_cpython_wrapper=True, inline="always")
 
 

@@ -40,7 +40,9 @@ def pack_brain(networks: Networks, memories: Memories, actions: Actions, hold: i
 @inlined
 def unpack_brain(packed: Any) -> Brain:
     wiring, signed, hold, slots, responses, scratch = packed
-    return Brain(Wiring(*wiring), signed, hold, slots, Responses(responses[0], responses[1], Wiring(*responses[2])), scratch)
+    return Brain(
+        Wiring(*wiring), signed, hold, slots, Responses(responses[0], responses[1], Wiring(*responses[2])), scratch
+    )
 
 
 @inlined
@@ -95,7 +97,9 @@ class Minds:
         self._networks.reraise()
         self._recall.reraise()
         if decisions < 0:
-            raise InputError("An observation holds NaN or infinity. A network needs finite numbers: check the environment.")
+            raise InputError(
+                "An observation holds NaN or infinity. A network needs finite numbers: check the environment."
+            )
         self.decisions += decisions
         return actions
 

@@ -54,7 +54,7 @@ class Recall:
 
 @kernel
 def recall(triggers: Triggers, stimulus: Any) -> int:
-    """Of equally near triggers, the last. An all-zero view is at no angle to another, and a right angle to any other."""
+    """Of equally near triggers, the last. Two all-zero views are alike, and at a right angle to all others."""
     present, length = triggers.present, 0.0
     for i in range(len(present)):
         present[i] = stimulus[i]

@@ -22,7 +22,9 @@ class Schedule:
         self.yardstick = episode_seeds(self._seed, Stream.YARDSTICK, 0, YARDSTICK) if self.varies else self._one
 
     def training(self, generation: int) -> list[int]:
-        return episode_seeds(self._seed, Stream.WORLD, generation, self._settings.episodes) if self.varies else self._one
+        return (
+            episode_seeds(self._seed, Stream.WORLD, generation, self._settings.episodes) if self.varies else self._one
+        )
 
     def exam(self, generation: int) -> list[int]:
         return self._one if self._never_varies else episode_seeds(self._seed, Stream.EXAM, generation, EXAM)

@@ -5,7 +5,7 @@ rewound and a teacher is asked. A lesson becomes a memory.
 """
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -41,7 +41,8 @@ class Champion:
 
     @classmethod
     def restored(cls, stored: Document, inputs: int, outputs: int) -> "Champion":
-        return cls(**stored | {"genome": restore_genomes(stored["genome"], inputs, outputs).pick(0)})
+        genome = restore_genomes(stored["genome"], inputs, outputs).pick(0)
+        return cls(genome, stored["fitness"], stored["mean_return"], stored["goal_rate"])
 
 
 class GuidedPlay:
@@ -132,8 +133,12 @@ class GuidedPlay:
     def _remember(self, memory: Memory, question: Question) -> Document:
         """Keep a memory in place of any from the same spot. With rehearsal: in place, else beside them, else not."""
         within = self._guidance.replace_within
-        near = [m for m in self.memories if abs(m.place - memory.place) <= (question.reach / 10 if within is None else within)]
-        for replaced in ([near, []] if near else [near]):
+        near = [
+            m
+            for m in self.memories
+            if abs(m.place - memory.place) <= (question.reach / 10 if within is None else within)
+        ]
+        for replaced in [near, []] if near else [near]:
             memories = self.memories.holding([*(m for m in self.memories if m not in replaced), memory])
             champion = self._rehearse(memories, question.trace.seed)
             if champion:

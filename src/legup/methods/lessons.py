@@ -30,7 +30,9 @@ def transcribe(question: Question, answer: Any) -> Document | None:
             f"The teacher answered {answer!r:.80}. It should give a list of actions, a legup.Lesson or None: {error}"
         ) from None
     if len(frames) != len(vectors) or min(frames) < 1:
-        raise InputError(f"A lesson of {len(vectors)} actions needs as many frame counts, each 1 or more: {frames!r:.80}.")
+        raise InputError(
+            f"A lesson of {len(vectors)} actions needs as many frame counts, each 1 or more: {frames!r:.80}."
+        )
     if not 0 <= start < len(question.trace.actions):
         raise InputError(f"A lesson can start at frames 0 to {len(question.trace.actions) - 1}, not at {start}.")
     starts, _ = runs_of(vectors)

@@ -101,21 +101,25 @@ class Network:
         self._networks, self._index = networks, index
 
     @property
+    def genome(self) -> Genomes:
+        return self._networks.genomes.pick(self._index)
+
+    @property
     def nodes(self) -> Array:
         """The node genes, as a table with the fields id, bias, response, activation and aggregation."""
-        return self._networks.genomes.pick(self._index).nodes
+        return self.genome.nodes
 
     @property
     def links(self) -> Array:
         """The link genes, as a table with the fields source, target, weight and enabled."""
-        return self._networks.genomes.pick(self._index).links
+        return self.genome.links
 
     @property
     def anatomy(self) -> Anatomy:
         return self._networks.anatomy
 
     def __call__(self, observation: ArrayLike) -> Array:
-        """(inputs,) -> (outputs,) with recurrent state kept, or independent rows (batch, inputs) -> (batch, outputs)."""
+        """(inputs,) -> (outputs,) with recurrent state kept; or separate rows (batch, inputs) -> (batch, outputs)."""
         x, networks = np.ascontiguousarray(observation, np.float64), self._networks
         if x.ndim == 2:
             return networks._independent(x, self._index, 1)[0]

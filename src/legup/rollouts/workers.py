@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Sequence
@@ -50,6 +51,7 @@ class Workers(Lockstep):
 
 def _start(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
+    sys.stdout = sys.stderr  # what an environment prints must not end up in --json
     threading.Thread(target=_die_with, args=(parent,), daemon=True).start()
 
 

@@ -31,7 +31,9 @@ def evaluate(
     stored, options = run.record.header["world"], run.spec.world
     same = world is None or stored["own"] or world == run.world
     # Patience only saves time in training. The platformer alone needs it, having next to no time limit.
-    changes = {"args": (options.args if same else {}) | dict(world_args or {})} | ({} if stored["level"] else {"patience": 0})
+    changes = {"args": (options.args if same else {}) | dict(world_args or {})} | (
+        {} if stored["level"] else {"patience": 0}
+    )
     options = options.model_copy(update=changes)
     recipe = recipe_of(run, None, progress, options) if world is None else recipe_for(world, options, progress)
     with rollouts_for(recipe, run.spec.model_copy(update={"workers": 1, "cache": False})) as rollouts:

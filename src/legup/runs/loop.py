@@ -62,7 +62,9 @@ class Loop:
         question = method.question()
         if index is not None:
             if question is None:
-                raise InputError(f"The run went differently this time: it had a question after generation {generation}.")
+                raise InputError(
+                    f"The run went differently this time: it had a question after generation {generation}."
+                )
         elif question is None or teacher is None:
             return
         else:

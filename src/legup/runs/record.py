@@ -52,6 +52,16 @@ def refuse_existing(path: Path) -> None:
         raise InputError(f"{path} already exists, and legup never overwrites. Choose another --out, or remove it.")
 
 
+def new_file(path: Path, content: bytes) -> None:
+    refuse_existing(path)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("xb") as file:
+            file.write(content)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+
+
 @contextmanager
 def sole_writer(path: Path) -> Iterator[None]:
     """Hold a run's file against other processes. The system lets go of it if this one is killed."""

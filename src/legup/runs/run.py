@@ -89,6 +89,10 @@ class Run:
     @cached_property
     def agent(self) -> Agent:
         """The champion with its memories: from the environment's observation to its action."""
+        return self.new_agent()
+
+    def new_agent(self) -> Agent:
+        """One with a mind of its own, for playing several episodes at once."""
         return Agent(*self.player(), self.senses, self.actions, self.record.header["world"]["hold"])
 
     def summary(self) -> Document:

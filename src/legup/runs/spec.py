@@ -45,7 +45,14 @@ THESIS: dict[str, Any] = {
         **{"max_stagnation": 20, "species_elitism": 3, "elitism": 5, "survival_threshold": 0.3},
         **{"crossover_rate": 1, "interspecies_rate": 0},
     },
-    "guidance": {"stall": 3, "tolerance": 0, "threshold": 0.015, "hidden": 15, "single_action": True, "rehearse": False},
+    "guidance": {
+        "stall": 3,
+        "tolerance": 0,
+        "threshold": 0.015,
+        "hidden": 15,
+        "single_action": True,
+        "rehearse": False,
+    },
 }
 THESIS_PLATFORMER = {"world": {"hold": 10, "patience": 75}, "guidance": {"buffer": 100, "replace_within": 10}}
 
@@ -74,7 +81,9 @@ def nested(values: Mapping[str, Any], source: str = "") -> dict[str, Any]:
             layers.insert(0, {key: value})
         else:
             tables = {name: field.annotation for name, field in TrainSpec.model_fields.items()}
-            homes = [f" It belongs in [{name}]." for name, kind in tables.items() if key in getattr(kind, "model_fields", ())]
+            homes = [
+                f" It belongs in [{name}]." for name, kind in tables.items() if key in getattr(kind, "model_fields", ())
+            ]
             hint = homes[0] if homes else suggest(key, [*tables, *_SHORTHAND])
             raise InputError(f"{source + ': ' if source else ''}unknown key {key!r}.{hint}")
     return TrainSpec.checked(merged(*layers), source).model_dump(exclude_unset=True)
@@ -105,5 +114,8 @@ def _folded(table: Mapping[str, Any], path: Path) -> dict[str, Any]:
 def complete(given: Mapping[str, Any], inherited: Mapping[str, Any], platformer: bool) -> TrainSpec:
     """The spec, with what was not given taken from the preset, then from a warm start's run, then the defaults."""
     preset = merged(THESIS, THESIS_PLATFORMER if platformer else {}) if given.get("preset") == "thesis" else {}
-    implied = {"seed": secrets.randbelow(1_000_000), "world": {"threshold": given.get("neat", {}).get("fitness_threshold")}}
+    implied = {
+        "seed": secrets.randbelow(1_000_000),
+        "world": {"threshold": given.get("neat", {}).get("fitness_threshold")},
+    }
     return TrainSpec.checked(merged(implied, inherited, preset, given))

@@ -43,7 +43,9 @@ def recipe_of(run: Run, world: WorldLike | None, progress: ProgressLike, options
     if world is not None:
         recipe = recipe_for(world, options, progress)
         if recipe.level != stored["level"] or not (stored["own"] or recipe.level or recipe.name == run.world):
-            raise InputError(f"{run.path} ran in {run.world}, and {recipe.name} is a different world. Leave out --world.")
+            raise InputError(
+                f"{run.path} ran in {run.world}, and {recipe.name} is a different world. Leave out --world."
+            )
         return recipe
     name = run.world if stored["level"] else stock_spec(run.world).id
     measure = load_function(progress) if isinstance(progress, str) else progress

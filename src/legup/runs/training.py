@@ -60,14 +60,15 @@ def train(
             raise RewindError.of(rollouts.world)
         if source:
             check_fit(source, rollouts.world)
+        origin = origin_of(source) if source else None
         header = {
             "method": "guided_play",
             "spec": spec.model_dump(),
             "world": describe_world(recipe, rollouts.world),
             "own_activations": own_activations(spec.neat, list(activations or {})),
-            "origin": source and origin_of(source),
+            "origin": origin,
         }
-        method = fresh_method(spec, rollouts, own, source and origin_of(source))
+        method = fresh_method(spec, rollouts, own, origin)
         record = Record(header, method.state())
         with sole_writer(path):
             refuse_existing(path)

@@ -51,11 +51,11 @@ class _Search:
         lead = self.lead() * self.episode.steady
         return _WELL_PAST if lead >= 1 else lead
 
-    def note(self, way: Way, onward: bool = True) -> None:
+    def note(self, way: Way) -> None:
         episode, worth = self.episode, self.worth()
         if way and worth > self.best_lead:
             self.best, self.best_lead = way, worth
-        if onward and not episode.done and episode.frame - self.question.frame < self.question.max_frames:
+        if not episode.done and episode.frame - self.question.frame < self.question.max_frames:
             cell = (episode.stimulus * 16).astype(np.int32).tobytes(), int(self.lead() * 8)
             if cell not in self._known:
                 self._known.add(cell)
@@ -80,16 +80,16 @@ class _Search:
         place = max(rivals, key=lambda rival: greedy * rival.lead - 0.03 * rival.visits)
         place.visits += 1
         episode.restore(place.snapshot)
-        longest = hold * max(question.max_frames / (2 if question.single_action else 3) / hold, 1) ** dice.pop()
+        longest = hold * max(question.max_frames / 3 / hold, 1) ** dice.pop()
         way = place.way
-        for action in question.world.actions.sample(self.rng, 1 if question.single_action else _MOVES):
+        for action in question.world.actions.sample(self.rng, _MOVES):
             frames = min(1 + int(dice.pop() * longest), question.frame + question.max_frames - episode.frame)
             if episode.done or frames < 1 or self.best_lead == _WELL_PAST:
                 break
             before = episode.frame
             episode.advance(action, frames)
             way = _extended(way, action, episode.frame - before)
-            self.note(way, onward=not question.single_action)
+            self.note(way)
 
     def simplify(self, start: Any) -> None:
         """Drop each move, or let the one before it go on instead, if the lesson is then as good."""
@@ -117,9 +117,18 @@ def find_way(question: Question) -> Way:
     search.follow_champion()
     while search.best_lead < _WELL_PAST and search.episode.simulated < (budget / 4 if search.best else budget):
         search.explore()
-    if not question.single_action:
-        search.simplify(start)
-    return search.best
+    search.simplify(start)
+    return _to_first_difference(search.best, question) if question.single_action else search.best
+
+
+def _to_first_difference(way: Way, question: Question) -> Way:
+    """Where only the last action is remembered, stop after the first that the champion would not have taken."""
+    own = question.trace.actions[question.frame :]
+    for index, (action, frames) in enumerate(way):
+        if frames > len(own) or (own[:frames] != action).any():
+            return way[: index + 1]
+        own = own[frames:]
+    return way
 
 
 def as_lesson(question: Question, way: Way) -> Lesson | None:

@@ -102,7 +102,9 @@ class Actions:
 
 
 def _kind_of(space: spaces.Space[Any]) -> str:
-    return next(kind for kind in ("Discrete", "MultiDiscrete", "MultiBinary", "Box") if isinstance(space, getattr(spaces, kind)))
+    return next(
+        kind for kind in ("Discrete", "MultiDiscrete", "MultiBinary", "Box") if isinstance(space, getattr(spaces, kind))
+    )
 
 
 def _finite(low: float, high: float) -> tuple[float, float]:

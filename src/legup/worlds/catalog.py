@@ -18,13 +18,13 @@ from legup.own_code import load_function, load_module, name_of
 from legup.worlds.gym_world import GymWorld
 from legup.worlds.options import WorldOptions
 from legup.worlds.platformer.env import level_text
+from legup.worlds.platformer.registration import PLATFORMER_ID
 from legup.worlds.platformer.world import Platformer
 from legup.worlds.world import World
 
 WorldLike = str | os.PathLike[str] | Callable[..., Any] | gymnasium.Env[Any, Any]
 ProgressLike = str | Callable[..., Any] | None
 
-PLATFORMER_ID = "legup/Platformer-v0"
 _STOCK = ("gymnasium.", "minigrid.")
 
 
@@ -78,7 +78,9 @@ def recipe_for(world: WorldLike, options: WorldOptions, progress: ProgressLike =
     if callable(world):
         return Recipe(name_of(world), options, factory=world, progress=measure)
     if not isinstance(world, str | os.PathLike):
-        raise InputError(f"A world is a name, a level's file or a function that makes an environment, not {world!r:.60}.")
+        raise InputError(
+            f"A world is a name, a level's file or a function that makes an environment, not {world!r:.60}."
+        )
     name = os.fspath(world).strip()
     if is_platformer(name):
         return Recipe(name, options, level=level_text(_level(name, options)), progress=measure)

@@ -35,7 +35,7 @@ class GymWorld(World):
         self._bare, self._profile = known is not None, known or Profile()
         profile, spec = self._profile, env.spec
         self.senses, self.actions = Senses.of(profile.bounds or env.observation_space), Actions(env.action_space)
-        own_limit = _time_limit(env) or (known and getattr(env.unwrapped, "max_steps", None))
+        own_limit = _time_limit(env) or (getattr(env.unwrapped, "max_steps", None) if known else None)
         self._rules = rules = Rules(
             frame_limit=min(filter(None, [own_limit, options.max_steps]), default=DEFAULT_FRAME_LIMIT),
             patience=(0 if progress else profile.patience) if options.patience is None else options.patience,
@@ -70,7 +70,7 @@ class GymWorld(World):
         return self._wrap(self._make(watched))
 
     def vector(self, seeds: Sequence[int]) -> Batch | None:
-        return self._vector and VectorBatch(self, self._rules, self._env.unwrapped, self._vector, seeds)
+        return VectorBatch(self, self._rules, self._env.unwrapped, self._vector, seeds) if self._vector else None
 
     def _try_out(self, vectorise: bool) -> None:
         pair, actions = [self._wrap(self._env), self.episode()], probe_actions(self)

@@ -85,16 +85,22 @@ def _parts(space: spaces.Space[Any], path: list[str | int]) -> Iterator[Part]:
             yield from _parts(inside, [*path, key])
     elif isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
         counts = space.n if isinstance(space, spaces.Discrete) else space.nvec
-        yield {"path": path, "counts": np.ravel(counts).astype(np.int64), "starts": np.ravel(space.start).astype(np.int64)}
+        yield {
+            "path": path,
+            "counts": np.ravel(counts).astype(np.int64),
+            "starts": np.ravel(space.start).astype(np.int64),
+        }
     elif isinstance(space, spaces.MultiBinary):
         yield from _parts(spaces.Box(0, 1, space.shape), path)
     elif isinstance(space, spaces.Box):
-        low, high = (bound.ravel().astype(np.float64).clip(-_UNBOUNDED, _UNBOUNDED) for bound in (space.low, space.high))
+        low, high = (
+            bound.ravel().astype(np.float64).clip(-_UNBOUNDED, _UNBOUNDED) for bound in (space.low, space.high)
+        )
         bounded = (low > -_UNBOUNDED) & (high < _UNBOUNDED) & (high > low)
         scale = np.where(bounded, np.where(low == 0, 1, 2) / np.where(bounded, high - low, 1), 1.0)
         yield {"path": path, "scale": scale, "shift": np.where(bounded & (low != 0), -1 - low * scale, 0.0)}
     elif not (isinstance(space, spaces.Text) or (space.dtype is not None and space.dtype.kind == "U")):
         raise InputError(
             f"Observations of the kind {type(space).__name__} have no fixed size. "
-            "Wrap the environment so that they are Box, Discrete, MultiDiscrete or MultiBinary, or a Dict or Tuple of those."
+            "Wrap the environment so that they are a Box or discrete, or a Dict or Tuple of those."
         )

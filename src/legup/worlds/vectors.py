@@ -26,7 +26,7 @@ class CartPoles:
 
         self._env: Any = CartPoleVectorEnv()
         self._env.reset(seed=0)
-        self._env.action_space.contains = lambda _: True  # the number of episodes changes from step to step
+        vars(self._env.action_space)["contains"] = lambda _: True  # the number of episodes changes from step to step
 
     def __call__(self, state: Array, actions: Array) -> tuple[Array, Array, Any, Array]:
         env = self._env

@@ -54,18 +54,18 @@ class NeatConfig(Settings):
     weight_init_stdev: Size = 1.0
     weight_min_value: Value = -30.0
     weight_max_value: Value = 30.0
-    weight_mutate_rate: Probability = 0.5
-    weight_mutate_power: Size = 0.5
-    weight_replace_rate: Probability = 0.05
+    weight_mutate_rate: Probability = 0.4
+    weight_mutate_power: Size = 1.5
+    weight_replace_rate: Probability = 0.06
 
     bias_init_type: Distribution = "gaussian"
     bias_init_mean: Value = 0.0
     bias_init_stdev: Size = 1.0
     bias_min_value: Value = -30.0
     bias_max_value: Value = 30.0
-    bias_mutate_rate: Probability = 0.5
-    bias_mutate_power: Size = 0.5
-    bias_replace_rate: Probability = 0.05
+    bias_mutate_rate: Probability = 0.2
+    bias_mutate_power: Size = 0.6
+    bias_replace_rate: Probability = 0.02
 
     response_init_type: Distribution = "gaussian"
     response_init_mean: Value = 1.0
@@ -81,9 +81,9 @@ class NeatConfig(Settings):
     enabled_rate_to_true_add: Probability = 0.0
     enabled_rate_to_false_add: Probability = 0.0
 
-    node_add_prob: Probability = 0.2
+    node_add_prob: Probability = 0.4
     node_delete_prob: Probability = 0.02
-    conn_add_prob: Probability = 0.6
+    conn_add_prob: Probability = 0.9
     conn_delete_prob: Probability = 0.05
     single_structural_mutation: bool = False
     structural_mutation_surer: bool | Annotated[Literal["default"], Lower] = True
@@ -94,7 +94,7 @@ class NeatConfig(Settings):
     target_species: int | None = Field(None, ge=1, le=1000)
 
     species_fitness_func: Annotated[Literal["max", "min", "mean", "median", "median2"], Lower] = "max"
-    max_stagnation: Count = 15
+    max_stagnation: Count = 20
     species_elitism: Count = 2
 
     elitism: Count = 1

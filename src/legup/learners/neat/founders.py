@@ -42,18 +42,19 @@ def found(config: NeatConfig, rates: Rates, rng: np.random.Generator) -> Genomes
     numbers = [np.add.outer(np.array(targets, np.int64) << 32, sources).ravel() for targets, sources in blocks]
     numbers.append(np.arange(inputs, inputs + loops) * (1 + (1 << 32)))
     innovations = np.sort(np.concatenate(numbers).astype(np.int64))
-    links = np.empty((size, count), LINK)
-    for row in links:
+    links = np.empty(size * count, LINK)
+    for row in links.reshape(size, count):
         chosen = innovations
         if kind.startswith("fs_neat"):
             chosen = innovations + rng.integers(inputs)
         elif count < len(innovations):
             chosen = np.sort(rng.choice(innovations, count, replace=False, shuffle=False))
         row["source"], row["target"] = chosen & 0xFFFFFFFF, chosen >> 32
-    links = links.reshape(-1)
     links["weight"] = draw(rates.fresh[WEIGHT], len(links))
     links["enabled"] = rng.random(len(links), np.float32) < rates.starts_enabled
-    return Genomes(nodes, links, np.arange(size + 1, dtype=np.int64) * node_count, np.arange(size + 1, dtype=np.int64) * count)
+    return Genomes(
+        nodes, links, np.arange(size + 1, dtype=np.int64) * node_count, np.arange(size + 1, dtype=np.int64) * count
+    )
 
 
 def _blocks(kind: str, config: NeatConfig, rates: Rates) -> list[tuple[range, range]]:

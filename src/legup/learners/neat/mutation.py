@@ -131,7 +131,7 @@ def _add_link(nodes: Any, links: Any, m: int, rates: Rates, stream: Any, scratch
 
 
 @inner
-def _feeds(nodes: Any, links: Any, upstream: int, downstream: int, inputs: int, scratch: Any) -> bool:
+def _feeds(nodes: Any, links: Any, upstream: Any, downstream: int, inputs: int, scratch: Any) -> bool:
     """Whether a path leads from one node to another. Disabled links count, since they can be enabled again."""
     seen, stack = scratch[0], scratch[1]
     for i in range(len(nodes)):
@@ -161,7 +161,7 @@ def _vary(value: Any, bits: Any, limits: Any, nudge: Any, fresh: Any) -> Any:
 
 
 @inlined
-def _limits(rates: Rates, gene: int) -> Any:
+def _limits(rates: Rates, gene: Any) -> Any:
     return rates.numeric[gene, 0], rates.numeric[gene, 1], rates.numeric[gene, 2], rates.numeric[gene, 3]
 
 
@@ -175,7 +175,9 @@ def mutate_values(nodes: Any, links: Any, rates: Rates, stream: Any) -> None:
     bias, response = _limits(rates, np.int64(BIAS)), _limits(rates, np.int64(RESPONSE))
     for node in nodes:
         node.bias = _vary(node.bias, random_bits(stream), bias, rates.nudge[BIAS], rates.fresh[BIAS])
-        node.response = _vary(node.response, random_bits(stream), response, rates.nudge[RESPONSE], rates.fresh[RESPONSE])
+        node.response = _vary(
+            node.response, random_bits(stream), response, rates.nudge[RESPONSE], rates.fresh[RESPONSE]
+        )
         if fraction(random_bits(stream)) < rates.function_rate[ACTIVATION]:
             node.activation = rates.other_function[ACTIVATION, below(stream, QUANTILES)]
         if fraction(random_bits(stream)) < rates.function_rate[AGGREGATION]:

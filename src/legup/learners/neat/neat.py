@@ -86,13 +86,11 @@ class NEAT:
                 f"Cannot start from that network: its inputs, outputs, kind and own activations are {theirs}, "
                 f"and they need to be {ours}."
             )
-        nodes, links = network.nodes, network.links
-        parent = Genomes(nodes, links, np.array([0, len(nodes)]), np.array([0, len(links)]))
         matings = Matings(np.zeros(self.config.pop_size, np.int64), np.zeros(self.config.pop_size, np.int64))
         matings.other[0] = COPY
-        self._next_id = max(self._next_id, int(nodes["id"][-1]) + 1)
+        self._next_id = max(self._next_id, int(network.nodes["id"][-1]) + 1)
         self.champion_fitness = -np.inf
-        self._settle(self._breed(parent, matings))
+        self._settle(self._breed(network.genome, matings))
 
     def ask(self) -> Networks:
         """This generation's networks."""
@@ -176,7 +174,9 @@ class NEAT:
         """Carry on exactly where `save` left off. A user's own activations are passed in again."""
         document = read(Path(path), "NEAT")
         with reading(Path(path)):
-            return cls.from_state(document["config"], document["state"], pick_own(document["own_activations"], activations))
+            return cls.from_state(
+                document["config"], document["state"], pick_own(document["own_activations"], activations)
+            )
 
 
 def pick_own(names: list[str], activations: Activations | None) -> Activations:

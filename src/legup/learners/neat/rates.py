@@ -15,6 +15,8 @@ from legup.networks.functions import ACTIVATIONS, AGGREGATIONS, FIRST_OWN
 
 WEIGHT, BIAS, RESPONSE = range(3)
 ACTIVATION, AGGREGATION = range(2)
+_LIMITS = ("mutate_rate", "replace_rate", "min_value", "max_value")
+_DISTRIBUTIONS = ("init_mean", "init_stdev", "mutate_power", "init_type")
 QUANTILES = 4096
 """A random value is one of this many quantiles of its distribution, so one look-up draws it."""
 
@@ -65,10 +67,8 @@ def rates_of(config: NeatConfig, inputs: int, outputs: int, own: Sequence[str]) 
     values = config.model_dump()
     numeric, fresh, nudge = [], [], []
     for gene in NUMERIC_GENES:
-        rate, replace, low, high, mean, spread, power, kind = (
-            values[f"{gene}_{key}"]
-            for key in "mutate_rate replace_rate min_value max_value init_mean init_stdev mutate_power init_type".split()
-        )
+        rate, replace, low, high = (values[f"{gene}_{key}"] for key in _LIMITS)
+        mean, spread, power, kind = (values[f"{gene}_{key}"] for key in _DISTRIBUTIONS)
         if kind == "uniform":
             least, most = max(low, mean - 2 * spread), min(high, mean + 2 * spread)
             initial = least + (most - least) * _standard("uniform")

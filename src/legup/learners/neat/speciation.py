@@ -38,7 +38,7 @@ def speciate(
     Half as many again as the target is the most there can be: beyond that, the nearest has to do.
     """
     wanted, old = config.species_wanted, len(leaders)
-    room = max(0, wanted + wanted // 2 - np.count_nonzero(leaders >= 0))
+    room = max(0, wanted + wanted // 2 - int(np.count_nonzero(leaders >= 0)))
     of = guess.copy()
     representatives = np.concatenate([leaders, np.full(room, -1)])
     disjoint, weight = config.compatibility_disjoint_coefficient, config.compatibility_weight_coefficient

@@ -2,7 +2,7 @@
 
 import math
 
-from PIL import Image, ImageColor, ImageDraw
+from PIL import Image, ImageDraw
 
 PALETTE = {
     "k": "#22223b",  # outline
@@ -144,9 +144,8 @@ BLOCK = "\n".join(
 
 def sprite(drawing: str) -> Image.Image:
     rows = drawing.split()
-    image = Image.new("RGBA", (len(rows[0]), len(rows)))
-    image.putdata([ImageColor.getcolor(PALETTE.get(letter, "#00000000"), "RGBA") for letter in "".join(rows)])
-    return image
+    pixels = b"".join(bytes.fromhex(PALETTE[dot][1:] + "ff") if dot != "." else bytes(4) for dot in "".join(rows))
+    return Image.frombytes("RGBA", (len(rows[0]), len(rows)), pixels)
 
 
 def pipe(left: bool, right: bool, top: bool) -> Image.Image:
@@ -177,7 +176,9 @@ def backdrop(width: int, height: int) -> list[tuple[Image.Image, int]]:
     for x, y, length in ((20, 34, 54), (130, 62, 38), (214, 22, 66)):
         draw.rounded_rectangle((x, y, x + length, y + 9), 4, "#f6f1f7")
         draw.rounded_rectangle((x + length // 4, y - 7, x + 2 * length // 3, y + 6), 6, "#f6f1f7")
-    for layer, colour, level, swell, waves in zip(hills, ("#9aa5cf", "#79a3b0"), (92, 58), (20, 11), (2, 3), strict=True):
+    for layer, colour, level, swell, waves in zip(
+        hills, ("#9aa5cf", "#79a3b0"), (92, 58), (20, 11), (2, 3), strict=True
+    ):
         for x in range(width):
             turn = 2 * math.pi * x / width
             top = height - level - swell * (math.sin(waves * turn) + math.sin((2 * waves + 1) * turn + 1) / 3)

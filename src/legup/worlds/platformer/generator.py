@@ -63,6 +63,12 @@ class _Builder:
         self.add(width=self.pick(2, 4))
         self.add("P" * self.pick(2, 3), 2)
 
+    def pillars(self) -> None:
+        """Pipes to hop across a pit."""
+        for _ in range(self.pick(1, 2)):
+            self.columns += [""] * self.pick(2, 3) + ["P" * (self.ground + self.pick(1, 2))] * 2
+        self.columns += [""] * self.pick(2, 3)
+
     def island(self) -> None:
         """A gap too wide for one jump, with bricks to land on."""
         self.columns += [""] * self.pick(2, 3)
@@ -80,11 +86,13 @@ def generate_level(number: int) -> str:
     while len(level.columns) < LENGTH - 16:
         deck = deck or [
             *(level.pipe, level.gap, level.enemies) * 2,
-            *(level.stairs, level.bricks, level.ledge, level.yard, level.island),
+            *(level.stairs, level.bricks, level.ledge, level.yard, level.pillars, level.island),
         ]
         deck.pop(level.pick(0, len(deck) - 1))()
-        level.add(width=level.pick(5, 8))
+        level.add(width=level.pick(5, 7))
     level.add(width=2)
     level.add("F")
     level.add(width=6)
-    return "".join("".join(column.ljust(_ROWS, ".")[row] for column in level.columns) + "\n" for row in range(_ROWS)[::-1])
+    return "".join(
+        "".join(column.ljust(_ROWS, ".")[row] for column in level.columns) + "\n" for row in range(_ROWS)[::-1]
+    )

@@ -63,7 +63,9 @@ def parse_level(text: str, source: str = "the level") -> Level:
     shaft = tiles[ceilings.max(initial=-1) + 1 : foot, pole]
     shaft[shaft == AIR] = FLAG
 
-    homes = [(column, floor) for column, row in np.argwhere(marks.T == ord("E")) if (floor := _floor(tiles, row, column))]
+    homes = [
+        (column, floor) for column, row in np.argwhere(ord("E") == marks.T) if (floor := _floor(tiles, row, column))
+    ]
     enemies = np.array([_patrol(tiles, *home) for home in homes], np.int64).reshape(-1, 4)
     first_enemy = np.searchsorted(enemies[:, 0] // TILE, np.arange(tiles.shape[1] + 1)).astype(np.int64)
     row, column = starts[0]

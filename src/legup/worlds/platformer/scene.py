@@ -72,7 +72,9 @@ class Scene:
             x, way, stomped_at = state[physics.ENEMIES + 3 * enemy :][:3].tolist()
             if way or state[physics.FRAME] - stomped_at < 30:
                 sprite = self._beetle[("step", "stride")[x >> 10 & 1] if way else "flat"]
-                found.append((ImageOps.mirror(sprite) if way > 0 else sprite, x >> 8, int(level.enemies[enemy, 3] >> 8)))
+                found.append(
+                    (ImageOps.mirror(sprite) if way > 0 else sprite, x >> 8, int(level.enemies[enemy, 3] >> 8))
+                )
         return found
 
     def _player(self, state: Array) -> Image.Image:

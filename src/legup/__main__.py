@@ -1,0 +1,6 @@
+"""`python -m legup`"""
+
+from legup.cli.main import main
+
+if __name__ == "__main__":
+    main()

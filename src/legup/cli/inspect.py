@@ -1,0 +1,136 @@
+"""The commands that look at runs and worlds."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from legup.cli import options
+from legup.cli.terminal import print_json, print_rows, print_summary, working
+
+
+def show(path: options.RunFile, as_json: options.Json = False) -> None:
+    """Summarise a run."""
+    from legup.runs.run import open_run
+
+    print_summary(open_run(path).summary(), as_json)
+
+
+def replay(
+    path: options.RunFile,
+    out: Annotated[Path | None, Option(help="A .gif or .mp4 file. By default a GIF beside the run.")] = None,
+    verify: Annotated[
+        bool, Option("--verify", help="Run it again from the recorded answers; compare digests.")
+    ] = False,
+    world: options.OwnWorld = None,
+    progress: options.Progress = None,
+    as_json: options.Json = False,
+) -> None:
+    """Film the champion, or verify a run."""
+    result: dict[str, object] = {}
+    with working(drawing=True):
+        from legup.runs.run import open_run
+
+        run = open_run(path)
+        if out or not verify:
+            from legup.report.replay import save_replay
+
+            out = out or path.with_suffix(".gif")
+            save_replay(run, out, world, progress)
+            result["replay"] = str(out)
+        if verify:
+            from legup.runs import training
+
+            again = training.verify(run, world, progress)
+            result |= {"verified": again == run.digest, "digest": run.digest, "digest_again": again}
+    if as_json:
+        print_json(result)
+    else:
+        print_rows([[key.replace("_", " "), str(value)] for key, value in result.items()])
+    if result.get("verified") is False:
+        raise typer.Exit(1)
+
+
+def evaluate(
+    path: options.RunFile,
+    world: Annotated[str | None, Option(help="Another world with the same inputs and actions, or your own.")] = None,
+    episodes: int = 20,
+    no_memories: Annotated[bool, Option("--no-memories", help="The network alone.")] = False,
+    seed: int = 0,
+    world_args: options.WorldArgs = None,
+    progress: options.Progress = None,
+    as_json: options.Json = False,
+) -> None:
+    """Play the champion on fresh episodes."""
+    with working():
+        from legup.runs.evaluation import evaluate
+
+        arguments = options.world_arguments(world_args)
+        result = evaluate(
+            path,
+            world=world,
+            progress=progress,
+            world_args=arguments,
+            episodes=episodes,
+            memories=not no_memories,
+            seed=seed,
+        )
+    if as_json:
+        print_json(result)
+        return
+    rows = {
+        "world": "{world}",
+        "memories": "{memories}",
+        "mean fitness": "{mean_fitness:,.5g}",
+        "mean return": "{mean_return:,.5g}",
+        "goal reached": "it has none" if result["successes"] is None else "{successes} of {episodes}",
+    }
+    print_rows([[name, text.format(**result)] for name, text in rows.items()])
+
+
+def report(
+    paths: Annotated[list[Path], Argument(metavar="RUN...", help="Run files.")],
+    out: Annotated[Path | None, Option(help="The HTML file. By default a fresh path under runs/.")] = None,
+    world: options.OwnWorld = None,
+    progress: options.Progress = None,
+) -> None:
+    """Write one HTML page about some runs."""
+    with working(drawing=True):
+        from legup.report.page import write_report
+        from legup.runs.record import fresh_path
+        from legup.runs.run import open_run
+
+        out = out or fresh_path("report", ".html")
+        write_report([open_run(path) for path in paths], out, world, progress)
+    print(out)
+
+
+def check(
+    world: options.World,
+    world_args: options.WorldArgs = None,
+    progress: options.Progress = None,
+    as_json: options.Json = False,
+) -> None:
+    """Say what legup can do with a world."""
+    with working(drawing=True):
+        from legup.worlds.check import check_world
+
+        found = check_world(world, progress, args=options.world_arguments(world_args) or {})
+    if as_json:
+        print_json(asdict(found))
+    else:
+        print(found)
+
+
+def list_choices(as_json: options.Json = False) -> None:
+    """List the worlds, learners and teachers."""
+    from legup.runs.choices import choices
+
+    if as_json:
+        print_json(choices())
+        return
+    for heading, entries in choices().items():
+        print(f"\n{heading.capitalize()}")
+        print_rows([[f"  {name}", about] for name, about in entries.items()])

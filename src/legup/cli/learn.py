@@ -1,0 +1,111 @@
+"""The commands that train."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from legup.cli import options
+from legup.cli.terminal import print_summary, quoted, say, watching
+
+
+def train(
+    world: options.World,
+    teacher: options.Teacher = None,
+    seed: Annotated[int | None, Option(help="By default a new one, which is recorded.")] = None,
+    out: Annotated[Path | None, Option(help="The run file. By default a fresh path under runs/.")] = None,
+    config: Annotated[Path | None, Option(help="A .toml file, or a neat-python config.")] = None,
+    preset: Annotated[str | None, Option(help="thesis: Guided Learning as published.")] = None,
+    learner: Annotated[str | None, Option(help="neat")] = None,
+    population: Annotated[int | None, Option(help="150 by default.")] = None,
+    generations: Annotated[int | None, Option(help="150 by default.")] = None,
+    lessons: options.Lessons = None,
+    answer_rate: Annotated[float | None, Option(help="The chance that the teacher answers a question.")] = None,
+    keep_going: options.KeepGoing = False,
+    start_from: Annotated[
+        Path | None, Option("--from", metavar="RUN", help="Warm start from that run's champion and memories.")
+    ] = None,
+    fixed_start: Annotated[bool, Option("--fixed-start", help="Use one episode seed throughout.")] = False,
+    episodes: Annotated[int | None, Option(help="For each genome, where starts vary. 3 by default.")] = None,
+    world_args: options.WorldArgs = None,
+    progress: options.Progress = None,
+    target: Annotated[float | None, Option(help="Your own goal: a fitness to reach.")] = None,
+    patience: Annotated[int | None, Option(help="End an episode after so many frames without progress.")] = None,
+    max_steps: Annotated[int | None, Option(help="End an episode after so many frames.")] = None,
+    hold: Annotated[int | None, Option(help="For how many frames a decision lasts.")] = None,
+    no_profile: Annotated[bool, Option("--no-profile", help="Take the environment just as it is.")] = False,
+    deterministic: Annotated[
+        bool, Option("--deterministic", help="Your word that a seed and the actions fix all: turns on the cache.")
+    ] = False,
+    no_cache: options.NoCache = False,
+    workers: options.Workers = None,
+    as_json: options.Json = False,
+) -> None:
+    """Train in a world, asking a teacher when stalled."""
+    with watching() as watcher:
+        from legup.runs.training import train
+
+        run = train(
+            world,
+            teacher=teacher,
+            seed=seed,
+            out=out,
+            config=config,
+            preset=preset and preset.lower(),
+            learner=learner and learner.lower(),
+            population=population,
+            generations=generations,
+            lessons=lessons,
+            answer_rate=answer_rate,
+            keep_going=keep_going or None,
+            start_from=start_from,
+            fixed_start=fixed_start or None,
+            episodes=episodes,
+            world_args=options.world_arguments(world_args),
+            progress=progress,
+            target=target,
+            patience=patience,
+            max_steps=max_steps,
+            hold=hold,
+            profile=False if no_profile else None,
+            deterministic=deterministic or None,
+            cache=False if no_cache else None,
+            workers=workers,
+            watch=watcher,
+        )
+    print_summary(run.summary(), as_json)
+    if not as_json:
+        say(f"See it: legup report {quoted(run.path)}")
+
+
+def resume(
+    path: options.RunFile,
+    generations: Annotated[int | None, Option(help="The new total.")] = None,
+    teacher: options.Teacher = None,
+    lessons: options.Lessons = None,
+    keep_going: options.KeepGoing = False,
+    world: options.OwnWorld = None,
+    progress: options.Progress = None,
+    no_cache: options.NoCache = False,
+    workers: options.Workers = None,
+    as_json: options.Json = False,
+) -> None:
+    """Carry a run on, exactly as if it had never stopped."""
+    with watching() as watcher:
+        from legup.runs.training import resume
+
+        run = resume(
+            path,
+            generations=generations,
+            teacher=teacher,
+            lessons=lessons,
+            keep_going=keep_going or None,
+            world=world,
+            progress=progress,
+            cache=False if no_cache else None,
+            workers=workers,
+            watch=watcher,
+        )
+    print_summary(run.summary(), as_json)
+    if run.generations < run.spec.generations:
+        say("It is solved, so it stopped there. To train on, add --keep-going.")

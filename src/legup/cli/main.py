@@ -1,0 +1,49 @@
+"""The `legup` command. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import sys
+import traceback
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from legup.cli import demo, inspect, learn
+from legup.errors import InputError
+from legup.version import __version__
+
+app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False, no_args_is_help=True)
+for command in (demo.demo, learn.train, learn.resume, inspect.show, inspect.replay, inspect.evaluate, inspect.report):
+    app.command()(command)
+app.command()(inspect.check)
+app.command("list")(inspect.list_choices)
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _about(_: Annotated[bool, typer.Option("--version", callback=_version, help="Print the version.")] = False) -> None:
+    """Learning that asks for help. Start with: legup demo"""
+
+
+def main() -> None:
+    try:
+        app(prog_name="legup")
+    except Exception as error:
+        message = str(error) if isinstance(error, InputError) else _from_own_code(error)
+        if message is None:
+            raise
+        print(f"legup: {message}", file=sys.stderr)
+        sys.exit(2)
+
+
+def _from_own_code(error: Exception) -> str | None:
+    """A message for an error that came out of the user's environment, teacher or function. A fault of ours has none."""
+    ours = (sys.prefix, sys.base_prefix, str(Path(__file__).parents[1]), "<")
+    for frame in reversed(traceback.extract_tb(error.__traceback__)[1:]):
+        if not frame.filename.startswith(ours):
+            return f"{frame.name}() at {frame.filename}:{frame.lineno} raised {type(error).__name__}: {error}"
+    return None

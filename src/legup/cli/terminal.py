@@ -1,0 +1,134 @@
+"""What commands print: results on standard output, and all else on standard error."""
+
+import json
+import os
+import shlex
+import signal
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+    from legup.runs.record import Record
+
+_INTERRUPTED = 130
+_LINE_SECONDS = 5
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def quoted(path: Path) -> str:
+    return shlex.quote(str(path))
+
+
+@contextmanager
+def working(drawing: bool = False) -> Iterator[None]:
+    """Keep whatever an environment prints out of the results, and explain the pause of a first compile."""
+    from legup.jit import on_first_compile
+
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    for driver in ("SDL_VIDEODRIVER", "SDL_AUDIODRIVER") * drawing:
+        os.environ.setdefault(driver, "dummy")
+    notice = "Compiling kernels for this machine. It takes up to 20 s, and they are kept for next time."
+    with redirect_stdout(sys.stderr), on_first_compile(lambda: say(notice)):
+        yield
+
+
+class Watcher:
+    """Shows a run's progress: as a bar on a terminal, else as a line every few seconds."""
+
+    def __init__(self, bar: "Progress | None") -> None:
+        self.path: Path | None = None
+        self.interrupted = False
+        self._bar, self._next_line = bar, time.monotonic() + _LINE_SECONDS
+
+    def __call__(self, path: Path, record: "Record") -> None:
+        if self.interrupted:  # the first KeyboardInterrupt was swallowed, as a C callback does
+            raise KeyboardInterrupt
+        done, total = len(record.history), record.header["spec"]["generations"]
+        if self.path is None:
+            self.path = path
+            say(f"Saving to {path}")
+            if self._bar:
+                self._bar.add_task("", total=total, completed=done)
+        elif self._bar:
+            self._bar.update(self._bar.task_ids[0], completed=done, description=_standing(record))
+        elif time.monotonic() > self._next_line:
+            self._next_line = time.monotonic() + _LINE_SECONDS
+            say(f"Generation {done} of {total}: {_standing(record)}")
+
+    def interrupt(self, *_: object) -> None:
+        if not self.interrupted:  # a second Ctrl-C must not cut the saving short
+            self.interrupted = True
+            raise KeyboardInterrupt
+        say("Stopping and saving.")
+
+
+def _standing(record: "Record") -> str:
+    lessons = sum(c.answer is not None for c in record.consultations)
+    return f"best {record.history[-1]['best']:,.5g}, mean {record.history[-1]['mean']:,.5g}, lessons {lessons}"
+
+
+@contextmanager
+def watching() -> Iterator[Watcher]:
+    """Show progress, and end cleanly on Ctrl-C."""
+    bar = None
+    if sys.stderr.isatty():
+        from rich.console import Console
+        from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+
+        columns = BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), "{task.description}"
+        bar = Progress("Generation", *columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+        bar.start()
+    watcher = Watcher(bar)
+    usual = signal.signal(signal.SIGINT, watcher.interrupt)
+    try:
+        with working():
+            yield watcher
+    except BaseException:
+        if not watcher.interrupted:
+            raise
+        say(f"Stopped. Carry on with: legup resume {quoted(watcher.path)}" if watcher.path else "Stopped.")
+        raise typer.Exit(_INTERRUPTED) from None
+    finally:
+        signal.signal(signal.SIGINT, usual)
+        if bar:
+            bar.stop()
+
+
+def print_rows(rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+
+
+def print_json(result: dict[str, Any]) -> None:
+    print(json.dumps(result))
+
+
+def print_summary(summary: dict[str, Any], as_json: bool) -> None:
+    if as_json:
+        print_json(summary)
+        return
+    outcome = f"solved in generation {summary['solved_at']}" if summary["solved_at"] else "not solved"
+    scored = "fitness {champion_fitness:,.5g}, return {champion_return:,.5g}" if summary["generations"] else "none yet"
+    rows = {
+        "run": "{path}",
+        "world": "{world}, seed {seed}",
+        "generations": "{generations}",
+        "goal": "{goal}: " + outcome if summary["goal"] else "none",
+        "champion": scored,
+        "teacher": "{teacher}: asked {asked}, answered {answered}, memories {memories}",
+        "work": "{decisions:,} decisions, {world_steps:,} world steps, {teacher_steps:,} teacher steps",
+        "digest": "{digest}",
+    }
+    print_rows([[name, text.format(**summary)] for name, text in rows.items()])

@@ -1,0 +1,25 @@
+"""Everything that can be named on the command line."""
+
+from legup.teachers.simulated import SIMULATED
+
+
+def choices() -> dict[str, dict[str, str]]:
+    classic = ("CartPole-v1", "MountainCar-v0", "MountainCarContinuous-v0", "Acrobot-v1", "Pendulum-v1")
+    return {
+        "worlds": {
+            "platformer": "The built-in platformer, level 1.",
+            "platformer:N": "Its generated level N.",
+            "FILE.txt": "Its level from a text file.",
+            **dict.fromkeys(classic, "Gymnasium, with a profile."),
+            "LunarLander-v3": "Gymnasium, with a profile. Needs the box2d extra.",
+            "MiniGrid-DoorKey-8x8-v0": "Or any other MiniGrid task, with a profile. Needs the minigrid extra.",
+            "ID": "Any other Gymnasium id.",
+            "module:id": "An id that your module registers, or a class or function in it that makes an environment.",
+        },
+        "learners": {"neat": "Evolves networks and their shape."},
+        "teachers": {
+            "none": "No one is asked.",
+            **{name: f"Simulated. {teacher.__doc__}" for name, teacher in SIMULATED.items()},
+            "module:function": "Your own, from a question to a lesson.",
+        },
+    }
