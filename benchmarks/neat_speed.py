@@ -24,7 +24,10 @@ def reproduction(population):
     path = peer_neat.config_file(population=population, **SHAPE)
 
     def ours():
-        learner, scores = legup.NEAT.from_config(path, seed=1), np.random.default_rng(1).random((GENERATIONS, population))
+        learner, scores = (
+            legup.NEAT.from_config(path, seed=1),
+            np.random.default_rng(1).random((GENERATIONS, population)),
+        )
         return lambda: [learner.tell(fitness) for fitness in scores]
 
     def neat_python():

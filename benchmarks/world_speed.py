@@ -56,7 +56,10 @@ def checking_memories(world, count, seeds, **settings):
     near_misses[:, -1] += 3  # they differ in the last input alone, the slowest case
     held = none.holding([Memory(0, 0, np.ones(1, np.int64), trigger, champion.genomes) for trigger in near_misses])
     times = [
-        [seconds(lambda memories=memories: rollouts.play(networks, memories, seeds, True), 10) for memories in (none, held)]
+        [
+            seconds(lambda memories=memories: rollouts.play(networks, memories, seeds, True), 10)
+            for memories in (none, held)
+        ]
         for _ in range(1 if len(seeds) > 1 else 20)
     ]
     without, with_them = np.min(times, axis=0)

@@ -36,6 +36,9 @@ class Champion:
     mean_return: float
     goal_rate: float
 
+    def has(self, genome: Genomes) -> bool:
+        return all(ours.tobytes() == theirs.tobytes() for ours, theirs in zip(self.genome, genome, strict=True))
+
     def stored(self) -> Document:
         return vars(self) | {"genome": self.genome._asdict()}
 
@@ -73,12 +76,12 @@ class GuidedPlay:
         self._learner.tell(fitness)
 
         best, mean = int(fitness.argmax()), float(fitness.mean())
-        challenger = self._measure(networks.genomes.pick(best), Scores(*(column[best] for column in played.scores)))
-        if self._champion is None or challenger.fitness >= self.champion.fitness:
-            self._crown(challenger)
+        genome = networks.genomes.pick(best)
+        if self._champion is None or not self.champion.has(genome) or (self.champion.goal_rate and not self.solved):
+            self._challenge(self._measure(genome, Scores(*(column[best] for column in played.scores))))
         self._stall = self._stall.after(self.champion.fitness, mean, self._guidance.tolerance)
         self._failures *= self._stall.generations > 0
-        self._absorb(fitness, *challenger.genome)
+        self._absorb(fitness, *genome)
         simulated, self._simulated = self._simulated, 0
         return {
             "best": float(fitness[best]),
@@ -158,7 +161,11 @@ class GuidedPlay:
         champion = self._measure(genome, trial, memories)
         return champion if champion.fitness >= self.champion.fitness else None
 
-    def _crown(self, champion: Champion) -> None:
+    def _challenge(self, champion: Champion) -> None:
+        """Until the run is solved a tie goes to the challenger, who may pass the exam where the holder failed."""
+        held = self._champion.fitness if self._champion else -np.inf
+        if champion.fitness < held or (self.solved and champion.fitness == held):
+            return
         generation = self._learner.generation
         passed = champion.goal_rate >= PASS_MARK - 0.1 and (
             self._play(champion.genome, self.memories, self._schedule.exam(generation)).goal.mean() >= PASS_MARK
@@ -172,11 +179,13 @@ class GuidedPlay:
         """A genome on the yardstick. With one start, that is the episode whose scores are `known`."""
         if not self._schedule.varies:
             return Champion(genome, *(float(column[0]) for column in known))
-        scores = self._play(genome, self.memories if memories is None else memories, self._schedule.yardstick)
+        scores = self._play(
+            genome, self.memories if memories is None else memories, self._schedule.yardstick, bulk=True
+        )
         return Champion(genome, *(float(column.mean()) for column in scores))
 
-    def _play(self, genome: Genomes, memories: Memories, seeds: list[int]) -> Scores:
-        played = self._rollouts.play(self._network(genome), memories, seeds)
+    def _play(self, genome: Genomes, memories: Memories, seeds: list[int], bulk: bool = False) -> Scores:
+        played = self._rollouts.play(self._network(genome), memories, seeds, bulk)
         self._simulated += played.simulated
         if not np.isfinite(played.scores.fitness).all():
             raise InputError(
@@ -224,6 +233,6 @@ class GuidedPlay:
         if self._champion is None:
             return True
         genome, steps = self.champion.genome, self._simulated
-        fitness = self._play(genome, self.memories, self._schedule.yardstick).fitness.mean()
+        fitness = self._play(genome, self.memories, self._schedule.yardstick, bulk=True).fitness.mean()
         self._simulated = steps
         return bool(np.isclose(fitness, self.champion.fitness))

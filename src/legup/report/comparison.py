@@ -21,7 +21,9 @@ def _flat(values: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
 
 def grouped(runs: Sequence[Run]) -> dict[str, list[Run]]:
     """Each group is named by its teacher, and by whatever else sets it apart."""
-    specs = [{"world": run.world} | dict(_flat(run.spec.model_dump(exclude=_NO_DIFFERENCE))) for run in runs]
+    specs = [
+        {"world": run.world, "preset": ""} | dict(_flat(run.spec.model_dump(exclude=_NO_DIFFERENCE))) for run in runs
+    ]
     keys = [key for key in specs[0] if key != "teacher" and len({spec[key] for spec in specs}) > 1]
     for key in keys[::-1]:  # name only as many as it takes to tell the groups apart
         fewer = [other for other in keys if other != key]

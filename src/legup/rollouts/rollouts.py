@@ -35,7 +35,7 @@ class Rollouts(ABC):
 
     @abstractmethod
     def play(self, networks: Networks, memories: Memories, seeds: Sequence[int], bulk: bool = False) -> Played:
-        """Each network plays each seed. `bulk` marks a whole population, which may go to workers or to a vector."""
+        """Each network plays each seed. With `bulk`, a world's vector may stand in for its own episodes."""
 
     @abstractmethod
     def trace(self, network: Networks, memories: Memories, seed: int) -> Trace:

@@ -33,7 +33,7 @@ class Workers(Lockstep):
         self._pool = ProcessPoolExecutor(workers, initializer=_start, initargs=(os.getpid(),))
 
     def play(self, networks: Networks, memories: Memories, seeds: Sequence[int], bulk: bool = False) -> Played:
-        if not bulk or self.world.vector(seeds):  # a vector is quicker here than the journey to a worker
+        if len(networks) == 1 or self.world.vector(seeds):  # a vector is quicker here than the journey to a worker
             return super().play(networks, memories, seeds, bulk)
         jobs = [
             self._pool.submit(_play, self._setup, networks.genomes.part(*share), networks.anatomy, memories, seeds)

@@ -57,6 +57,8 @@ class NeatConfig(Settings):
     weight_mutate_rate: Probability = 0.4
     weight_mutate_power: Size = 1.5
     weight_replace_rate: Probability = 0.06
+    weight_change_limit: Size = 20.0
+    """In a large genome both rates are lowered, so that about this many weights change. 0 for no limit."""
 
     bias_init_type: Distribution = "gaussian"
     bias_init_mean: Value = 0.0
@@ -128,4 +130,4 @@ class NeatConfig(Settings):
 
     @property
     def species_wanted(self) -> int:
-        return self.target_species or max(1, min(round(self.pop_size**0.5 / 1.5), 30))
+        return self.target_species or max(1, round(min(self.pop_size / 17, self.pop_size**0.5 / 1.5, 30)))

@@ -9,7 +9,7 @@ from legup.learners.neat.rates import ACTIVATION, AGGREGATION, BIAS, QUANTILES, 
 from legup.networks.genes import LINK, NODE, Genomes
 
 GENE_LIMIT = 200_000_000
-AUTO_LINKS = 16
+AUTO_LINKS = 64
 """With `initial_connection = auto`, each output starts with this many links at most, on average."""
 
 

@@ -24,6 +24,7 @@ _THEIR_DEFAULTS = {
     "species_elitism": 0,
     "elitism": 0,
     "min_species_size": 1,
+    "weight_change_limit": 0,
     "crossover_rate": 1.0,
     "interspecies_rate": 0.0,
 }

@@ -167,7 +167,9 @@ def _limits(rates: Rates, gene: Any) -> Any:
 
 @inner
 def mutate_values(nodes: Any, links: Any, rates: Rates, stream: Any) -> None:
-    limits, nudge, fresh = _limits(rates, np.int64(WEIGHT)), rates.nudge[WEIGHT], rates.fresh[WEIGHT]
+    rate, replace, low, high = _limits(rates, np.int64(WEIGHT))
+    damping = np.float32(min(1.0, rates.change_limit / ((rate + replace) * len(links))))
+    limits, nudge, fresh = (rate * damping, replace * damping, low, high), rates.nudge[WEIGHT], rates.fresh[WEIGHT]
     for link in links:
         bits = random_bits(stream)
         link.weight = _vary(link.weight, bits, limits, nudge, fresh)

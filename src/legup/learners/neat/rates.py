@@ -35,6 +35,7 @@ class Rates(NamedTuple):
     function_rate: Array
     structure: Array
     """(4,) the chances to add a node, delete one, add a link and delete one."""
+    change_limit: float
     single: bool
     surer: bool
     starts_enabled: float
@@ -93,6 +94,7 @@ def rates_of(config: NeatConfig, inputs: int, outputs: int, own: Sequence[str]) 
         np.array(other),
         np.array([config.activation_mutate_rate, config.aggregation_mutate_rate]),
         np.array([config.node_add_prob, config.node_delete_prob, config.conn_add_prob, config.conn_delete_prob]),
+        config.weight_change_limit or np.inf,
         config.single_structural_mutation,
         surer if isinstance(surer, bool) else config.single_structural_mutation,
         float(enabled) if isinstance(enabled, bool) else 0.5,

@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint extras bench
+
+demo: .venv/ready
+	$(BIN)/legup demo
+
+test: .venv/ready
+	$(BIN)/pytest -q
+
+lint: .venv/ready
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+
+extras: .venv/ready
+	$(BIN)/pip install -q -r requirements/extras.txt
+	$(BIN)/pytest -q -m extra
+
+bench: .venv/ready
+	$(BIN)/pip install -q -r requirements/peers.txt
+	for script in neat_speed world_speed footprint learning; do $(BIN)/python benchmarks/$$script.py || exit; done
+
+.venv/ready: pyproject.toml requirements/dev.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -r requirements/dev.txt
+	$(BIN)/pip install -q --no-deps -e .
+	touch $@

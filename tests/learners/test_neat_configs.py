@@ -1,0 +1,89 @@
+import math
+from pathlib import Path
+
+import pytest
+
+import legup
+
+CONFIG = """\
+# A config in neat-python's form
+[NEAT]
+pop_size = 12
+fitness_criterion = max
+fitness_threshold = 7.5
+reset_on_extinction = 0
+
+[RoverGenome]
+num_inputs = 3
+num_hidden = 2
+num_outputs = 1
+feed_forward = True
+initial_connection = full
+activation_default = tanh
+activation_options = tanh relu
+weight_mutate_power = 0.25
+
+[DefaultStagnation]
+max_stagnation = 9
+"""
+
+
+def load(text, **arguments):
+    Path("config.ini").write_bytes(text.encode())
+    return legup.NEAT.from_config("config.ini", **arguments)
+
+
+def test_an_old_config_loads_with_neat_pythons_meanings():
+    learner = load(CONFIG)
+    assert (len(learner.ask()), learner.config.weight_mutate_power, learner.config.elitism) == (12, 0.25, 0)
+    assert len(learner.ask()[0].links) == 3 * 2 + 2
+
+
+def test_a_new_config_brings_its_seed():
+    text = CONFIG.replace("[NEAT]", "[NEAT]\nseed = 5\nno_fitness_termination = True")
+    text = text.replace("num_hidden", "time_constant_init_mean = 1.0\nbias_init_type = uniform\nnum_hidden")
+    a, b, c = (load(text, seed=seed).ask()[0].links.tolist() for seed in (None, 5, 6))
+    assert a == b != c
+    assert load(text).config.fitness_threshold is None
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda text: "\ufeff" + text,
+        lambda text: text.replace("\n", "\r\n"),
+        lambda text: text.replace("\n", "  \n\n"),
+        lambda text: text.replace("\nnum_", "\n   num_"),
+        lambda text: text.replace("= 12", "= 12  # small"),
+        lambda text: text.replace("pop_size", "POP_SIZE").replace("True", "TRUE").replace("full", "Full"),
+    ],
+)
+def test_a_config_as_people_save_it(change):
+    assert load(change(CONFIG)).config == load(CONFIG).config
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("mutate_power", "mutate_powr", r"config.ini.*'weight_mutate_powr' in \[RoverGenome\].*'weight_mutate_power'"),
+        ("= 12", "= twelve", "config.ini.*pop_size = 'twelve'"),
+        ("= 0.25", "= nan", "weight_mutate_power"),
+        ("= full", "= partial", "needs a fraction"),
+        ("num_hidden", "a_init_mean = 0.02\nnum_hidden", "spiking"),
+        ("tanh relu", "tanh my_wave", "my_wave"),
+        ("max_stagnation = 9", "pop_size = 9", "also set"),
+        ("[NEAT]", "", "not a neat-python config"),
+    ],
+)
+def test_a_mistake_is_named(old, new, message):
+    with pytest.raises(legup.InputError, match=message):
+        load(CONFIG.replace(old, new))
+
+
+def test_an_own_activation_is_passed_in_and_again_on_loading():
+    own = {"my_wave": math.cos}
+    learner = load(CONFIG.replace("= tanh\n", "= my_wave\n"), activations=own)
+    learner.save("neat.legup")
+    with pytest.raises(legup.InputError, match="my_wave"):
+        legup.NEAT.load("neat.legup")
+    assert (legup.NEAT.load("neat.legup", own).ask()([[1, 2, 3]]) == learner.ask()([[1, 2, 3]])).all()

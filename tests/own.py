@@ -1,0 +1,91 @@
+"""Environments, teachers and functions such as a user brings."""
+
+import os
+import signal
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+
+class Lock(gymnasium.Env):
+    """A combination lock that shows how far one has got. A wrong digit ends the episode."""
+
+    def __init__(self, length=12, digits=6, noisy=False, reward=1.0, chatty=False):
+        self.code = [(7 * i * i + 3) % 11 % digits for i in range(length)]
+        self.observation_space, self.action_space = spaces.Discrete(length + 1), spaces.Discrete(digits)
+        self.noisy, self.reward, self.chatty = noisy, float(reward), chatty
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.at = 0
+        if self.chatty:
+            print("reset")
+        return 0, {}
+
+    def step(self, action):
+        right = action == self.code[self.at]
+        self.at += right
+        noise = np.random.default_rng().random() * self.noisy
+        return self.at, self.reward * right + noise, not right or self.at == len(self.code), False, {"at": self.at}
+
+
+class Echo(gymnasium.Env):
+    """Takes any pair of spaces, and insists on actions that belong to its own."""
+
+    def __init__(self, observation_space, action_space):
+        self.observation_space, self.action_space = observation_space, action_space
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.observation_space.seed(seed)
+        self.steps = 0
+        return self.observation_space.sample(), {}
+
+    def step(self, action):
+        assert self.action_space.contains(action), action
+        self.steps += 1
+        return self.observation_space.sample(), float(np.sum(action)), False, self.steps == 4, {}
+
+
+class Drifting(Lock):
+    """Repeats itself for long enough to pass a short trial, and then does not."""
+
+    resets = 0
+
+    def reset(self, *, seed=None, options=None):
+        Drifting.resets += 1
+        self.reward = 1 + Drifting.resets * (Drifting.resets > 12) / 1000
+        return super().reset(seed=seed)
+
+
+class Broken(Lock):
+    def step(self, action):
+        raise RuntimeError("the cable fell out")
+
+
+def depth(_observation, info):
+    return 10 * info.get("at", 0)
+
+
+def other_depth(observation):
+    return 3 * observation
+
+
+def next_digits(question):
+    return Lock().code[question.observation :][: int(question.fitness) + 2 - question.observation]
+
+
+def next_digits_then_die(question):
+    """Like `next_digits`, but kills the process as the second answer is about to take effect."""
+    log = Path("asked.txt")
+    with log.open("a") as file:
+        print(question.generation, file=file)
+    answer = next_digits(question)
+    if len(log.read_text().split()) == 2:
+        question.rewind = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+    return answer
+
+
+gymnasium.register("Lock-v0", Lock, reward_threshold=12)

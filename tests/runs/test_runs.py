@@ -1,0 +1,98 @@
+from pathlib import Path
+
+import own
+import pytest
+
+import legup
+from legup import storage
+from legup.runs.training import verify
+
+SMALL = {"population": 20, "seed": 1}
+
+
+def test_a_run_file_holds_its_level():
+    Path("level.txt").write_text("........P\n" * 4 + "S.......P....F\n##############")
+    run = legup.train("level.txt", generations=2, **SMALL)
+    Path("level.txt").unlink()
+    assert legup.resume(run.path, generations=4).best[:2] == run.best
+
+
+def test_a_warm_start_begins_where_the_other_ended():
+    first = legup.train("platformer", teacher="search", generations=15, **SMALL)
+    second = legup.train("platformer", start_from=first.path, generations=2, seed=2)
+    first.path.unlink()
+    assert second.best[0] >= first.best[-1] and len(second.memories) == len(first.memories) > 0
+    assert verify(second) == second.digest
+    with pytest.raises(legup.InputError, match="49 inputs"):
+        legup.train("CartPole-v1", start_from=second)
+
+
+def test_evaluate_with_and_without_memories_and_elsewhere():
+    run = legup.train("platformer", teacher="search", **SMALL)
+    assert legup.evaluate(run, episodes=3)["successes"] == 3
+    assert legup.evaluate(run.path, memories=False)["mean_fitness"] < max(run.best)
+    assert legup.evaluate(run, world="platformer:2")["mean_fitness"] != max(run.best)
+
+
+def test_own_code_is_named_again_and_checked():
+    path = legup.train("own:Lock-v0", progress="own:depth", teacher=own.next_digits, generations=3, **SMALL).path
+    named = {"world": "own:Lock-v0", "progress": own.depth, "teacher": own.next_digits}
+    for key in named:
+        with pytest.raises(legup.InputError, match=f"--{key}"):
+            legup.resume(path, generations=4, **named | {key: None})
+    for change in ({"progress": own.other_depth}, {"world": lambda: own.Lock(reward=2)}):
+        with pytest.raises(legup.InputError, match="fingerprint"):
+            legup.resume(path, generations=4, **named | change)
+    assert legup.resume(path, generations=4, **named).generations == 4
+
+
+def test_a_file_cannot_make_legup_import_what_it_names():
+    run = legup.train("CartPole-v1", generations=1, **SMALL)
+    Path("trap.py").write_text("open('sprung', 'w')")
+    run.record.header["world"]["name"] = "trap:CartPole-v1"
+    run.record.save(run.path)
+    with pytest.raises(legup.InputError):
+        legup.resume(run.path)
+    assert not Path("sprung").exists()
+
+
+def test_genes_that_point_nowhere_are_damage():
+    run = legup.train("platformer", generations=1, **SMALL)
+    document = storage.read(run.path, "run")
+    document["state"]["learner"]["genomes"]["links"]["source"][5] = 10**6
+    storage.write(run.path, "run", document)
+    with pytest.raises(legup.InputError, match="damaged"):
+        legup.resume(run.path, generations=2)
+
+
+def test_arguments_override_a_config_which_overrides_the_preset():
+    Path("my.toml").write_text(
+        '\ufeffPreset = "thesis"\ngenerations = 2\npopulation = 9\n[Guidance]\nreplace-within = 4\n'
+    )
+    spec = legup.train("platformer", config="my.toml", population=11).spec
+    assert (spec.generations, spec.neat.pop_size, spec.neat.num_hidden, spec.guidance.replace_within) == (2, 11, 6, 4)
+
+
+def test_a_neat_python_config_sets_the_goal_and_must_fit():
+    Path("config").write_text(
+        "[NEAT]\npop_size=30\nfitness_threshold=3\n[DefaultGenome]\ninitial_connection=full\nnum_inputs=13"
+    )
+    assert legup.train(own.Lock, config="config", seed=1).solved_at
+    with pytest.raises(legup.InputError, match=r"num_inputs = 13.*needs 49"):
+        legup.train("platformer", config="config")
+
+
+def test_an_error_in_the_middle_keeps_the_finished_generations():
+    def fail(_path, record):
+        if len(record.history) == 3:
+            raise ZeroDivisionError
+
+    with pytest.raises(ZeroDivisionError):
+        legup.train("platformer", out="run.legup", watch=fail, **SMALL)
+    assert legup.open("run.legup").generations == 3
+
+
+def test_a_large_population_is_split_over_threads_exactly():
+    assert (
+        len({legup.train("platformer", population=1001, generations=3, seed=1, workers=n).digest for n in (1, 3)}) == 1
+    )
