@@ -12,9 +12,11 @@ if TYPE_CHECKING:
     from legup.learners.neat.neat import NEAT
     from legup.report.network import draw_network
     from legup.runs.evaluation import evaluate
+    from legup.runs.memory_files import export_memories, restore_memories, retire_memories
     from legup.runs.run import Run
     from legup.runs.run import open_run as open
     from legup.runs.training import resume, train
+    from legup.teachers.policy import policy_teacher
     from legup.worlds.check import check_world
     from legup.worlds.lesson import Lesson, Question
 
@@ -28,11 +30,16 @@ _HOMES = {
     "draw_network": "report.network:draw_network",
     "evaluate": "runs.evaluation:evaluate",
     "open": "runs.run:open_run",
+    "policy_teacher": "teachers.policy:policy_teacher",
+    "export_memories": "runs.memory_files:export_memories",
+    "restore_memories": "runs.memory_files:restore_memories",
+    "retire_memories": "runs.memory_files:retire_memories",
     "resume": "runs.training:resume",
     "train": "runs.training:train",
 }
 __all__ = ["NEAT", "InputError", "Lesson", "Question", "Run", "__version__"]
 __all__ += ["check_world", "draw_network", "evaluate", "open", "resume", "train"]
+__all__ += ["export_memories", "policy_teacher", "restore_memories", "retire_memories"]
 
 # The command registers the platformer when it needs it: importing Gymnasium would triple the time of `--help`.
 if sys.orig_argv[1:3] != ["-m", "legup"] and Path(next(iter(sys.argv), "")).name not in ("legup", "legup.exe"):

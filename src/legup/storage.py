@@ -88,8 +88,23 @@ def reading(path: Path) -> Iterator[None]:
         ) from None
 
 
+def kind_of(path: Path, expected: str) -> str:
+    """`expected` is for the message if there is no file."""
+    with _opened(path, expected) as database:
+        return database.execute("SELECT kind FROM file").fetchone()[0]
+
+
 def read(path: Path, kind: str) -> Document:
     """The document in a file of this kind. Nothing that it names is imported or run."""
+    with _opened(path, kind) as database:
+        found, expected = database.execute("SELECT kind, sha256 FROM file").fetchone()
+        if found != kind:
+            raise InputError(f"{path} is a {found} file, not a {kind} file.")
+        return _load(database, expected)
+
+
+@contextmanager
+def _opened(path: Path, kind: str) -> Iterator[sqlite3.Connection]:
     if not path.is_file():
         raise InputError(f"There is no {kind} file at {path}.")
     address = f"{path.resolve().as_uri()}?mode=ro&immutable=1"
@@ -101,11 +116,7 @@ def read(path: Path, kind: str) -> Document:
             raise InputError(f"{path} has format {version}, and this legup reads up to {FORMAT}. Upgrade legup.")
         if database.execute("SELECT 1 FROM sqlite_master WHERE type = 'view'").fetchone():
             raise ValueError("it holds a view, which could run without end")
-        found, expected = database.execute("SELECT kind, sha256 FROM file").fetchone()
-        document = _load(database, expected)
-    if found != kind:
-        raise InputError(f"{path} is a {found} file, not a {kind} file.")
-    return document
+        yield database
 
 
 def _load(database: sqlite3.Connection, expected: str) -> Document:

@@ -22,6 +22,9 @@ def train(
     lessons: options.Lessons = None,
     answer_rate: Annotated[float | None, Option(help="The chance that the teacher answers a question.")] = None,
     keep_going: options.KeepGoing = False,
+    memories: Annotated[
+        list[Path] | None, Option(metavar="RUN_OR_FILE", help="Begin with these memories; repeatable.")
+    ] = None,
     start_from: Annotated[
         Path | None, Option("--from", metavar="RUN", help="Warm start from that run's champion and memories.")
     ] = None,
@@ -58,6 +61,7 @@ def train(
             lessons=lessons,
             answer_rate=answer_rate,
             keep_going=keep_going or None,
+            memories=memories or (),
             start_from=start_from,
             fixed_start=fixed_start or None,
             episodes=episodes,

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from legup.cli import demo, inspect, learn
+from legup.cli import demo, inspect, learn, memories
 from legup.errors import InputError
 from legup.version import __version__
 
@@ -15,6 +15,7 @@ app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions
 for command in (demo.demo, learn.train, learn.resume, inspect.show, inspect.replay, inspect.evaluate, inspect.report):
     app.command()(command)
 app.command()(inspect.check)
+app.add_typer(memories.app, name="memories")
 app.command("list")(inspect.list_choices)
 
 

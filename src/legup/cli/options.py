@@ -19,7 +19,9 @@ Progress = Annotated[
 WorldArgs = Annotated[
     list[str] | None, Option("--world-arg", metavar="KEY=VALUE", help="An argument for the environment; repeatable.")
 ]
-Teacher = Annotated[str | None, Option(help="none, search, sloppy, bad, random, or your own as module:function.")]
+Teacher = Annotated[
+    str | None, Option(help="none, search, sloppy, bad, random, agent:RUN, or your own as module:function.")
+]
 Lessons = Annotated[int | None, Option(help="Stop asking after this many lessons.")]
 KeepGoing = Annotated[bool, Option("--keep-going", help="Do not stop when solved.")]
 Workers = Annotated[int | None, Option(help="How many cores play episodes. The result is the same.")]

@@ -13,6 +13,8 @@ class Stream(IntEnum):
     YARDSTICK = 4
     EXAM = 5
     EVALUATION = 6
+    PRACTICE = 16
+    FAILURES = 17
 
 
 def seed_of(seed: int, stream: Stream, generation: int = 0) -> np.random.SeedSequence:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from legup.arrays import Array
-from legup.memories.decide import MEMORY, Minds
+from legup.memories.decide import TRIGGER, Minds
 from legup.memories.memory import Memories
 from legup.networks.networks import Networks
 from legup.worlds.actions import Actions
@@ -18,6 +18,7 @@ class Agent:
     def __init__(self, network: Networks, memories: Memories, senses: Senses, actions: Actions, hold: int) -> None:
         self._senses, self._actions = senses, actions
         self._minds, self._first = Minds(network, memories, actions, hold), np.zeros(1, np.int64)
+        self._owners = memories.owners
         self.reset()
 
     def reset(self) -> None:
@@ -32,5 +33,5 @@ class Agent:
 
     @property
     def recalled(self) -> int:
-        """Which memory chose the last action, or -1 if the network did."""
-        return int(self._minds.minds[0, MEMORY])
+        """The index of the memory that chose the last action, or -1 if the network did."""
+        return int(self._owners[self._minds.minds[0, TRIGGER]])

@@ -1,7 +1,7 @@
 """Choosing the action for a frame: a memory if one is recalled, else the network.
 
-A mind is three numbers: the memory that is acting (or NOTHING), its part, and the frames left of that part or of the
-network's last decision. A memory plays to its end unless a newer one is recalled.
+A mind is three numbers: the trigger whose memory is acting (or NOTHING), its part, and the frames left of that part or
+of the network's last decision. A memory plays to its end unless a newer trigger fires.
 """
 
 from typing import Any, NamedTuple
@@ -11,13 +11,13 @@ import numpy as np
 from legup.arrays import Array
 from legup.errors import InputError
 from legup.jit import inlined, inner, kernel
-from legup.memories.memory import Memories, Responses
+from legup.memories.memory import Memories, Parts
 from legup.memories.recall import NOTHING, Triggers, recall
 from legup.networks.networks import Networks
 from legup.networks.wiring import Wiring, activate
 from legup.worlds.actions import Actions, decode
 
-MEMORY, PART, FRAMES_LEFT = range(3)
+TRIGGER, PART, FRAMES_LEFT = range(3)
 
 
 class Brain(NamedTuple):
@@ -25,49 +25,51 @@ class Brain(NamedTuple):
     signed: bool
     hold: int
     slots: Array
-    responses: Responses
+    parts: Parts
     scratch: Array
     """Values for the memories' networks."""
+    recalls: Array
+    """(memories,) counted up as they are recalled."""
 
 
 def pack_brain(networks: Networks, memories: Memories, actions: Actions, hold: int) -> tuple[Any, ...]:
     """A brain as plain tuples, which Numba dispatches on several times faster than on named ones."""
-    first_part, durations, wiring = memories.responses
-    responses = first_part, durations, tuple(wiring)
-    return tuple(networks.wiring), networks.anatomy.signed, hold, actions.slots, responses, np.zeros(wiring.width)
+    spans, durations, wiring = memories.parts
+    fixed = tuple(networks.wiring), networks.anatomy.signed, hold, actions.slots, (spans, durations, tuple(wiring))
+    return *fixed, np.zeros(wiring.width), np.zeros(len(memories), np.int64)
 
 
 @inlined
 def unpack_brain(packed: Any) -> Brain:
-    wiring, signed, hold, slots, responses, scratch = packed
-    return Brain(
-        Wiring(*wiring), signed, hold, slots, Responses(responses[0], responses[1], Wiring(*responses[2])), scratch
-    )
+    wiring, signed, hold, slots, parts, scratch, recalls = packed
+    return Brain(Wiring(*wiring), signed, hold, slots, Parts(parts[0], parts[1], Wiring(*parts[2])), scratch, recalls)
 
 
 @inlined
 def is_due(mind: Any, recalled: int, view_changed: bool) -> Any:
     """Whether `decide` could change the action."""
-    return mind[FRAMES_LEFT] == 0 or recalled > mind[MEMORY] or (view_changed and mind[MEMORY] != NOTHING)
+    return mind[FRAMES_LEFT] == 0 or recalled > mind[TRIGGER] or (view_changed and mind[TRIGGER] != NOTHING)
 
 
 @inlined
 def decide(brain: Brain, network: int, mind: Any, recalled: int, stimulus: Any, values: Any, action: Any) -> int:
     """Set `action`. Returns 1 for a new decision, and 0 while a memory's part goes on."""
-    responses, fresh = brain.responses, mind[FRAMES_LEFT] == 0
-    if fresh and mind[MEMORY] != NOTHING:
+    parts, fresh = brain.parts, mind[FRAMES_LEFT] == 0
+    if fresh and mind[TRIGGER] != NOTHING:
         mind[PART] += 1
-        if mind[PART] == responses.first_part[mind[MEMORY] + 1]:
-            mind[MEMORY] = NOTHING
-    if recalled > mind[MEMORY]:
-        mind[MEMORY], mind[PART], fresh = recalled, responses.first_part[recalled], True
-    if mind[MEMORY] == NOTHING:
+        if mind[PART] == parts.spans[mind[TRIGGER], 1]:
+            mind[TRIGGER] = NOTHING
+        else:
+            mind[FRAMES_LEFT] = parts.durations[mind[PART]]
+    if recalled > mind[TRIGGER]:
+        span = parts.spans[recalled]
+        brain.recalls[span[3]] += mind[TRIGGER] == NOTHING or parts.spans[mind[TRIGGER], 3] != span[3]
+        mind[TRIGGER], mind[PART], mind[FRAMES_LEFT], fresh = recalled, span[0], span[2], True
+    if mind[TRIGGER] == NOTHING:
         mind[FRAMES_LEFT] = brain.hold
         decode(brain.slots, activate(brain.wiring, network, stimulus, values), brain.signed, action)
     else:
-        if fresh:
-            mind[FRAMES_LEFT] = responses.durations[mind[PART]]
-        _respond(responses.wiring, mind[PART], stimulus, brain.scratch, brain.slots, action)
+        _respond(parts.wiring, mind[PART], stimulus, brain.scratch, brain.slots, action)
     return int(fresh)
 
 
@@ -82,7 +84,7 @@ class Minds:
     def __init__(self, networks: Networks, memories: Memories, actions: Actions, hold: int) -> None:
         self._networks, self._recall, self._width = networks, memories.recall(), actions.width
         self._fixed = pack_brain(networks, memories, actions, hold), tuple(self._recall.triggers)
-        self.decisions = 0
+        self.decisions, self.recalls = 0, self._fixed[0][-1]
 
     def begin(self, players: Array) -> None:
         wiring = self._networks.wiring

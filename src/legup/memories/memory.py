@@ -1,31 +1,34 @@
-"""Taught response memories: a trigger, and a chain of single-action parts."""
+"""Taught response memories: chains of single-action parts, and the triggers that recall them."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from legup.arrays import Array
-from legup.memories.recall import Recall, Similarity
+from legup.memories.recall import Recall, Similarity, trigger_type
 from legup.networks.genes import Genomes, join, offsets, restore_genomes
 from legup.networks.wiring import Wiring, wire
 from legup.storage import Document
 
 
 @dataclass(frozen=True, eq=False)
-class Memory:
+class Response:
+    """What a memory does."""
+
+    source: str
+    """The world in which it was taught."""
     generation: int
-    """After which it was taught."""
-    place: float
-    """The progress at which it was taught."""
+    """After which it was taught there."""
     durations: Array
     """(parts,) for how many frames each part acts."""
-    trigger: Array = field(repr=False)
-    """(inputs,) the stimulus that recalls it."""
+    actions: Array
+    """(parts, width) what each part's network gives for its view."""
+    views: Array = field(repr=False)
+    """(parts, inputs) what was seen as each part began."""
     networks: Genomes = field(repr=False)
-    """One for each part."""
 
     def stored(self) -> Document:
         return vars(self) | {"networks": self.networks._asdict()}
@@ -35,56 +38,133 @@ class Memory:
         networks, durations = restore_genomes(stored["networks"], inputs, outputs), stored["durations"].astype(np.int64)
         if not 0 < networks.size == len(durations) or durations.min() < 1:
             raise ValueError("a memory's parts do not match their durations")
-        trigger = stored["trigger"].astype(np.float32).reshape(inputs)
-        return cls(int(stored["generation"]), float(stored["place"]), durations, trigger, networks)
+        actions = stored["actions"].astype(np.float64).reshape(networks.size, -1)
+        views = stored["views"].astype(np.float32).reshape(networks.size, inputs)
+        return cls(str(stored["source"]), int(stored["generation"]), durations, actions, views, networks)
 
 
-class Responses(NamedTuple):
-    """All the memories' parts, end to end."""
+class Repertoire:
+    """Responses, with what is worked out from them. It is shared for as long as only triggers change."""
 
-    first_part: Array
-    """(memories + 1,)"""
+    def __init__(self, responses: Sequence[Response], inputs: int, outputs: int) -> None:
+        self.responses, self.inputs, self.outputs = tuple(responses), inputs, outputs
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Repertoire, (self.responses, self.inputs, self.outputs)
+
+    @cached_property
+    def first_part(self) -> Array:
+        """(memories + 1,) where each memory's parts begin among all."""
+        return offsets([len(response.durations) for response in self.responses])
+
+    @cached_property
+    def durations(self) -> Array:
+        return np.concatenate([np.zeros(0, np.int64), *(response.durations for response in self.responses)])
+
+    @cached_property
+    def views(self) -> Array:
+        return np.concatenate([np.zeros((0, self.inputs), np.float32), *(r.views for r in self.responses)])
+
+    @cached_property
+    def wiring(self) -> Wiring:
+        return wire(join([response.networks for response in self.responses]), self.inputs, self.outputs)
+
+    @cached_property
+    def stored(self) -> list[Document]:
+        return [response.stored() for response in self.responses]
+
+
+class Parts(NamedTuple):
+    """What each live trigger plays, for kernels."""
+
+    spans: Array
+    """(triggers, 4) the first part among all, the one to stop at, the first one's frames, and the memory."""
     durations: Array
     wiring: Wiring
 
 
 @dataclass(frozen=True, eq=False)
 class Memories:
-    """The one list of memories that all genomes share, oldest first, and how they are recalled."""
+    """The one list of memories that all genomes share. A memory keeps its index for good."""
 
-    inputs: int
-    outputs: int
     similarity: Similarity
-    threshold: float
-    held: tuple[Memory, ...] = ()
+    repertoire: Repertoire
+    triggers: Array
+    """Oldest first. A memory may have many, or none as yet."""
+    retired: frozenset[int] = frozenset()
+
+    @classmethod
+    def none(cls, inputs: int, outputs: int, similarity: Similarity) -> Self:
+        return cls(similarity, Repertoire((), inputs, outputs), np.zeros(0, trigger_type(inputs)))
 
     def __len__(self) -> int:
-        return len(self.held)
-
-    def __iter__(self) -> Iterator[Memory]:
-        return iter(self.held)
+        return len(self.responses)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Memories, (self.inputs, self.outputs, self.similarity, self.threshold, self.held)
+        return Memories, (self.similarity, self.repertoire, self.triggers, self.retired)
 
-    def holding(self, memories: Sequence[Memory]) -> "Memories":
-        return Memories(self.inputs, self.outputs, self.similarity, self.threshold, tuple(memories))
+    @property
+    def responses(self) -> tuple[Response, ...]:
+        return self.repertoire.responses
 
-    def restored(self, stored: Sequence[Document]) -> "Memories":
-        return self.holding([Memory.restored(memory, self.inputs, self.outputs) for memory in stored])
+    def with_responses(self, responses: Sequence[Response]) -> Self:
+        return replace(self, repertoire=Repertoire(responses, self.repertoire.inputs, self.repertoire.outputs))
+
+    def with_triggers(self, triggers: Array) -> Self:
+        """These as well."""
+        return replace(self, triggers=np.concatenate([self.triggers, triggers]))
+
+    def retiring(self, *indices: int) -> Self:
+        return replace(self, retired=self.retired | set(indices))
+
+    def joined(self, other: "Memories") -> Self:
+        """These, and then the other's."""
+        triggers = other.triggers.copy()
+        triggers["memory"] += len(self)
+        both = self.with_responses(self.responses + other.responses).with_triggers(triggers)
+        return both.retiring(*(len(self) + index for index in other.retired))
+
+    def only(self, indices: Sequence[int]) -> Self:
+        """Some of the memories, renumbered. `indices` ascend."""
+        triggers = self.triggers[np.isin(self.triggers["memory"], indices)]
+        triggers["memory"] = np.searchsorted(indices, triggers["memory"])
+        retired = frozenset(new for new, old in enumerate(indices) if old in self.retired)
+        return replace(self.with_responses([self.responses[i] for i in indices]), triggers=triggers, retired=retired)
 
     @cached_property
-    def stored(self) -> list[Document]:
-        return [memory.stored() for memory in self]
+    def active(self) -> list[int]:
+        return [index for index in range(len(self)) if index not in self.retired]
+
+    @cached_property
+    def live(self) -> Array:
+        """The triggers that can fire."""
+        return self.triggers[~np.isin(self.triggers["memory"], list(self.retired))] if self.retired else self.triggers
+
+    @property
+    def owners(self) -> Array:
+        """The memory of each live trigger, and last a -1, which is where NOTHING leads as an index."""
+        return np.append(self.live["memory"], -1)
 
     def recall(self) -> Recall:
-        triggers = np.array([memory.trigger for memory in self]).reshape(-1, self.inputs)
-        return Recall(triggers, self.similarity, self.threshold)
+        return Recall(self.live, self.similarity)
 
     @cached_property
-    def responses(self) -> Responses:
-        return Responses(
-            offsets([len(memory.durations) for memory in self]),
-            np.concatenate([np.zeros(0, np.int64), *(memory.durations for memory in self)]),
-            wire(join([memory.networks for memory in self]), self.inputs, self.outputs),
-        )
+    def parts(self) -> Parts:
+        live, repertoire = self.live, self.repertoire
+        base = repertoire.first_part[live["memory"]]
+        frames = np.maximum(repertoire.durations[base + live["first"]] - live["skip"], 1)
+        spans = np.column_stack([base + live["first"], base + live["stop"], frames, live["memory"]])
+        return Parts(spans, repertoire.durations, repertoire.wiring)
+
+    def stored(self) -> Document:
+        return {"responses": self.repertoire.stored, "triggers": self.triggers, "retired": sorted(self.retired)}
+
+    def restored(self, stored: Document) -> Self:
+        """What was stored, checked, under this one's similarity."""
+        sizes = self.repertoire.inputs, self.repertoire.outputs
+        memories = self.with_responses([Response.restored(response, *sizes) for response in stored["responses"]])
+        triggers, counts = stored["triggers"].view(self.triggers.dtype), np.diff(memories.repertoire.first_part)
+        first, stop, owner = triggers["first"], triggers["stop"], triggers["memory"]
+        if not ((owner >= 0) & (first >= 0) & (first < stop) & (stop <= counts[owner])).all():
+            raise ValueError("a trigger points outside its memory")
+        return replace(memories, triggers=triggers, retired=frozenset(map(int, stored["retired"])))

@@ -5,6 +5,8 @@ import numpy as np
 from legup.arrays import Array
 from legup.networks.functions import IDENTITY, SIGMOID, SIGMOID_GAIN, SUM
 from legup.networks.genes import LINK, NODE, Genomes
+from legup.networks.networks import Anatomy, Networks
+from legup.worlds.actions import Actions, decode
 
 _EPOCHS, _GOOD_ENOUGH = 200, 1e-4
 
@@ -29,6 +31,15 @@ def train_response(stimuli: Array, target: Array, hidden: int, rng: np.random.Ge
         second -= h.T @ error / (h**2).sum()
         first -= 0.01 * x.T @ back / (energy * len(x))
     return _as_genes(first, second)
+
+
+def actions_of(networks: Genomes, views: Array, actions: Actions) -> Array:
+    """(networks, width) what each network does at its own view."""
+    outputs = Networks(networks, Anatomy(views.shape[1], actions.outputs)).step(views)
+    vectors = np.empty((len(views), actions.width))
+    for row, vector in zip(outputs, vectors, strict=True):
+        decode(actions.slots, row, False, vector)
+    return vectors
 
 
 def _as_genes(first: Array, second: Array) -> Genomes:

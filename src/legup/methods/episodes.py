@@ -4,7 +4,7 @@ from legup.guidance.streams import Stream, episode_seeds
 from legup.methods.play_settings import PlaySettings
 from legup.worlds.world import Facts
 
-YARDSTICK, EXAM, PASS_MARK = 10, 20, 0.9
+YARDSTICK, PRACTICE, EXAM, PASS_MARK = 10, 3, 20, 0.9
 
 
 class Schedule:
@@ -25,6 +25,12 @@ class Schedule:
         return (
             episode_seeds(self._seed, Stream.WORLD, generation, self._settings.episodes) if self.varies else self._one
         )
+
+    def practice(self, generation: int, attempt: int) -> list[int]:
+        """Episodes in which to look for a failure."""
+        if not self.varies:
+            return self._one
+        return episode_seeds(self._seed, Stream.FAILURES, generation, PRACTICE * (attempt + 1))[-PRACTICE:]
 
     def exam(self, generation: int) -> list[int]:
         return self._one if self._never_varies else episode_seeds(self._seed, Stream.EXAM, generation, EXAM)

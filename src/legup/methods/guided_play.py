@@ -1,207 +1,223 @@
-"""Guided Learning (thesis, chapters 2 and 5).
+"""Guided Learning (thesis, chapters 2 and 5), with memories that are tested, reused and plastic.
 
-Each generation, every genome plays with the shared memories. When the champion's fitness stalls, its episode is
-rewound and a teacher is asked. A lesson becomes a memory.
+Each generation, every genome plays with the shared memories. When the champion's fitness stalls, the run first tries
+to help itself with the memories that it has. Failing that, it rewinds the champion's episode and asks a teacher. A
+lesson that passes its rehearsal becomes a memory.
 """
 
 import hashlib
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from legup.errors import InputError
+from legup.arrays import Array
 from legup.guidance.stall import Stall
 from legup.guidance.streams import Stream, generator
 from legup.learners.neat.neat import NEAT
-from legup.memories.memory import Memories, Memory
+from legup.memories.ledger import HELPED, RECALLED
+from legup.memories.memory import Memories
 from legup.methods import lessons
 from legup.methods.episodes import PASS_MARK, Schedule
-from legup.methods.moments import buffered_moment, recallable_moment
+from legup.methods.interventions import intervened
 from legup.methods.play_settings import PlaySettings
+from legup.methods.practice import Practice
+from legup.methods.rehearsal import Case, Champion, Rehearsal, Verdict
 from legup.networks.genes import Genomes, restore_genomes
-from legup.networks.networks import Networks
 from legup.rollouts.rollouts import Rollouts
 from legup.storage import Document
 from legup.worlds.lesson import Question
 from legup.worlds.world import Scores
 
-
-@dataclass(frozen=True)
-class Champion:
-    """The best genome so far, with its means over the yardstick under the present memories."""
-
-    genome: Genomes
-    fitness: float
-    mean_return: float
-    goal_rate: float
-
-    def has(self, genome: Genomes) -> bool:
-        return all(ours.tobytes() == theirs.tobytes() for ours, theirs in zip(self.genome, genome, strict=True))
-
-    def stored(self) -> Document:
-        return vars(self) | {"genome": self.genome._asdict()}
-
-    @classmethod
-    def restored(cls, stored: Document, inputs: int, outputs: int) -> "Champion":
-        genome = restore_genomes(stored["genome"], inputs, outputs).pick(0)
-        return cls(genome, stored["fitness"], stored["mean_return"], stored["goal_rate"])
+STREAK = 8
+"""The most failures that a run gets itself past at one stall."""
+CROWD = 0.2
+"""The share of the population that must fail at one place for it to count."""
 
 
 class GuidedPlay:
     def __init__(self, settings: PlaySettings, rollouts: Rollouts, learner: NEAT, memories: Memories) -> None:
         self._settings, self._guidance = settings, settings.guidance
-        self._rollouts, self._world, self._learner, self.memories = rollouts, rollouts.world, learner, memories
+        self._rollouts, self._world, self._learner = rollouts, rollouts.world, learner
         self._schedule = Schedule(settings, self._world.facts)
-        self._stall, self._failures = Stall(), 0
-        self._champion: Champion | None = None
+        self._rehearsal = Rehearsal(rollouts, self._schedule, learner.anatomy, self._guidance.buffer)
+        self._practice = Practice(self._rehearsal, self._guidance, memories)
+        self._stall, self._failures, self._answered = Stall(), 0, tuple[str, ...]()
+        self._straggler: Genomes | None = None
+        self._unmeasured, self._digest = False, ""
         self.solved_at: int | None = None
-        self._digest, self._simulated = "", 0
 
     @property
     def solved(self) -> bool:
         return self.solved_at is not None
 
     @property
-    def champion(self) -> Champion:
-        assert self._champion, "a generation is played before anything else"
-        return self._champion
+    def _stalled(self) -> bool:
+        """Every so many generations without a rise, until the run is solved."""
+        return not self.solved and self._stall.generations > 0 and self._stall.generations % self._guidance.stall == 0
 
     def advance(self) -> Document:
-        networks, species = self._learner.ask(), self._learner.species
-        generation = self._learner.generation + 1
-        played = self._rollouts.play(networks, self.memories, self._schedule.training(generation), bulk=True)
-        self._simulated += played.simulated
+        practice, networks, species = self._practice, self._learner.ask(), self._learner.species
+        self._measure_again()
+        seeds = self._schedule.training(self._learner.generation + 1)
+        played = self._rollouts.play(networks, practice.memories, seeds, bulk=True)
         fitness = played.scores.fitness.mean(axis=1)
         self._learner.tell(fitness)
+        practice.note(RECALLED, slice(None), played.recalls)
 
         best, mean = int(fitness.argmax()), float(fitness.mean())
         genome = networks.genomes.pick(best)
-        if self._champion is None or not self.champion.has(genome) or (self.champion.goal_rate and not self.solved):
-            self._challenge(self._measure(genome, Scores(*(column[best] for column in played.scores))))
-        self._stall = self._stall.after(self.champion.fitness, mean, self._guidance.tolerance)
-        self._failures *= self._stall.generations > 0
+        self._challenge(genome, Scores(*(column[best] for column in played.scores)))
         self._absorb(fitness, *genome)
-        simulated, self._simulated = self._simulated, 0
-        return {
-            "best": float(fitness[best]),
-            "mean": mean,
-            "best_return": float(played.scores.returns[best].mean()),
-            "champion": self.champion.fitness,
+        row = {"best": float(fitness[best]), "mean": mean, "best_return": float(played.scores.returns[best].mean())}
+
+        self._stall = self._stall.after(practice.champion.fitness, mean, self._guidance.tolerance)
+        self._failures *= self._stall.generations > 0
+        reused = 0
+        if self._stalled:
+            self._straggler = self._typical_of_crowd(networks.genomes, fitness)
+            reused = self._help_itself() if practice.memories.active and self._guidance.rehearse else 0
+
+        rehearsed, self._rehearsal.simulated = self._rehearsal.simulated, 0
+        work = {
             "decisions": played.decisions,
-            "world_steps": simulated,
-            "species": list(species.items()),
+            "world_steps": played.simulated + rehearsed,
+            "rehearsal_steps": rehearsed,
         }
+        return (
+            row | work | {"champion": practice.champion.fitness, "self_help": reused, "species": list(species.items())}
+        )
+
+    def _challenge(self, genome: Genomes, scores: Scores) -> None:
+        """Until the run is solved a tie goes to the challenger, who may pass the exam where the holder failed."""
+        practice, generation = self._practice, self._learner.generation
+        holder = practice.champion if generation > 1 else None
+        if holder and holder.has(genome) and (self.solved or not holder.goal_rate):
+            return
+        champion = self._rehearsal.measure(genome, practice.memories, scores)
+        if holder and champion.fitness <= holder.fitness:
+            if self.solved:
+                return
+            champion = champion if champion.fitness == holder.fitness else holder
+        exam = self._schedule.exam(generation)
+        passed = champion.goal_rate >= PASS_MARK - 0.1 and (
+            self._rehearsal.play(champion.genome, practice.memories, exam).goal.mean() >= PASS_MARK
+        )
+        if passed or not self.solved:  # a solved run's champion gives way only to another who solves it
+            practice.champion = champion
+        if passed and not self.solved:
+            self.solved_at = generation
+
+    def _typical_of_crowd(self, genomes: Genomes, fitness: Array) -> Genomes | None:
+        """The best of the largest group that fails at one place short of the champion, if it is large enough."""
+        order = fitness.argsort(kind="stable")
+        ranked, spread = fitness[order], (self._world.facts.buffer or np.ptp(fitness) / 10) / 2
+        sizes = np.arange(1, len(ranked) + 1) - ranked.searchsorted(ranked - spread)
+        sizes[(ranked > ranked[-1] - spread) | (ranked <= ranked[0] + spread)] = 0
+        crowded = self._guidance.crowd and sizes.max() >= CROWD * len(ranked)
+        return genomes.pick(int(order[sizes.argmax()])) if crowded else None
+
+    def _case(self, genome: Genomes | None, attempt: int = 0) -> Case | None:
+        seeds = self._schedule.practice(self._learner.generation, attempt)
+        return genome and self._rehearsal.case(genome, self._practice.memories, seeds)
+
+    def _help_itself(self) -> int:
+        """How many failures the memories already held have got past."""
+        practice, rng = self._practice, generator(self._settings.seed, Stream.PRACTICE, self._learner.generation)
+        before, successes = practice.champion.fitness, 0
+        for attempt in range(STREAK):
+            case = self._case(practice.champion.genome, attempt)
+            if case and (
+                (attempt == 0 and self._guidance.audit and practice.audit(case))
+                or practice.help_itself(case, rng, True)
+            ):
+                successes += 1
+            elif not self._schedule.varies:
+                break
+        if case := self._case(self._straggler):
+            successes += practice.help_itself(case, rng, False)
+        if successes:
+            self._absorb(practice.memories.triggers)
+        if practice.champion.fitness > before:
+            self._stall, self._failures = self._stall.restarted(practice.champion.fitness), 0
+        return successes
 
     def question(self) -> Question | None:
-        if self._stall.generations < self._guidance.stall or self.champion.goal_rate == 1:
+        self._measure_again()
+        if not self._stalled:
             return None
-        facts, guidance, generation = self._world.facts, self._guidance, self._learner.generation
-        seeds = self._schedule.training(generation)
-        worst = self._play(self.champion.genome, self.memories, seeds).fitness.argmin() if len(seeds) > 1 else 0
-        trace = self._rollouts.trace(self._network(self.champion.genome), self.memories, seeds[worst])
-        buffer = next(b for b in (guidance.buffer, facts.buffer, float(np.ptp(trace.progress)) / 4) if b is not None)
-        if guidance.rehearse:
-            frame = recallable_moment(trace, buffer, facts.lesson_frames, self.memories, self._failures)
-        else:
-            frame = buffered_moment(trace, buffer)
+        for genome in (self._practice.champion.genome, self._straggler):
+            case = self._case(genome, STREAK)
+            if case and (frame := self._moment(case)) is not None:
+                return self._question_at(case, frame)
+        return None
+
+    def _moment(self, case: Case) -> int | None:
+        moments = self._practice.moments(case)
+        if not self._guidance.rehearse:
+            return moments.buffered
+        frames = moments.to_ask()
+        turn = self._failures % len(frames)
+        return next((f for f in frames[turn:] + frames[:turn] if moments.key(f) not in self._answered), None)
+
+    def _question_at(self, case: Case, frame: int) -> Question:
+        self._open_case, generation = case, self._learner.generation
         question = Question(
             generation=generation,
-            fitness=self.champion.fitness,
+            fitness=case.fitness,
             frame=frame,
-            trace=trace,
-            reach=buffer,
-            max_frames=facts.lesson_frames,
-            single_action=guidance.single_action,
+            trace=case.trace,
+            reach=case.reach,
+            max_frames=self._world.facts.lesson_frames,
+            single_action=self._guidance.single_action,
             rng=generator(self._settings.seed, Stream.TEACHER, generation),
             episode=self._world.episode(),
         )
         question.rewind()  # no one teaches from a moment that cannot be reached again
-        self._simulated += len(trace.actions) + self.effort(question)
+        self._rehearsal.simulated += self.effort(question)
         question.episode.simulated = 0
         return question
 
+    def _verdict(self, question: Question, answer: Document) -> Verdict | None:
+        rng = generator(self._settings.seed, Stream.MEMORIES, question.generation)
+        question.episode.simulated = 0
+        draft = lessons.memorise(question, answer, self._guidance, rng)
+        self._rehearsal.simulated += self.effort(question)
+        return self._practice.consider(self._open_case, draft, rng)
+
     def take(self, question: Question, answer: Document | None) -> Document:
-        effect: Document = {"kept": False, "before": self.champion.fitness}
+        practice = self._practice
+        effect: Document = {"kept": False, "before": practice.champion.fitness}
         if answer:
-            question.episode.simulated = 0
-            rng = generator(self._settings.seed, Stream.MEMORIES, question.generation)
-            effect |= self._remember(lessons.memorise(question, answer, self._guidance, rng), question)
-            self._simulated += self.effort(question)
+            self._answered += (practice.moments(self._open_case).key(question.frame),)
+        if answer and (verdict := self._verdict(question, answer)):
+            replaced = sorted(index + 1 for index in verdict.memories.retired - practice.memories.retired)
+            practice.adopt(verdict)
+            practice.note(HELPED, -1, verdict.fitness > question.fitness)
+            effect |= {"kept": True, "memory": len(practice.memories), "replaced": replaced}
+            self._absorb(practice.memories.triggers, *practice.memories.responses[-1].networks)
+            self._stall = self._stall.restarted(practice.champion.fitness)
         question.episode.close()
         self._failures = 0 if effect["kept"] else self._failures + 1
-        self._stall = self._stall.restarted(self.champion.fitness)
-        return effect | {"after": self.champion.fitness}
+        return effect | {"after": practice.champion.fitness}
 
-    def _remember(self, memory: Memory, question: Question) -> Document:
-        """Keep a memory in place of any from the same spot. With rehearsal: in place, else beside them, else not."""
-        within = self._guidance.replace_within
-        near = [
-            m
-            for m in self.memories
-            if abs(m.place - memory.place) <= (question.reach / 10 if within is None else within)
-        ]
-        for replaced in [near, []] if near else [near]:
-            memories = self.memories.holding([*(m for m in self.memories if m not in replaced), memory])
-            champion = self._rehearse(memories, question.trace.seed)
-            if champion:
-                self.memories, self._champion = memories, champion
-                self._absorb(memory.trigger, memory.durations, *memory.networks)
-                return {"kept": True, "replaced": [m.generation for m in replaced]}
-        return {}
+    def intervene(self, intervention: Document) -> None:
+        self.restore(intervened(self.state(), intervention))
 
-    def _rehearse(self, memories: Memories, seed: int) -> Champion | None:
-        """The champion under these memories, unless it does no better where it was stuck, or worse on the whole."""
-        genome = self.champion.genome
-        trial = self._play(genome, memories, [seed])
-        if not self._guidance.rehearse:
-            return self._measure(genome, trial, memories)
-        if not trial.fitness[0] > self._play(genome, self.memories, [seed]).fitness[0]:
-            return None
-        champion = self._measure(genome, trial, memories)
-        return champion if champion.fitness >= self.champion.fitness else None
-
-    def _challenge(self, champion: Champion) -> None:
-        """Until the run is solved a tie goes to the challenger, who may pass the exam where the holder failed."""
-        held = self._champion.fitness if self._champion else -np.inf
-        if champion.fitness < held or (self.solved and champion.fitness == held):
-            return
-        generation = self._learner.generation
-        passed = champion.goal_rate >= PASS_MARK - 0.1 and (
-            self._play(champion.genome, self.memories, self._schedule.exam(generation)).goal.mean() >= PASS_MARK
-        )
-        if passed or not self.solved:  # a solved run's champion gives way only to another who solves it
-            self._champion = champion
-        if passed and not self.solved:
-            self.solved_at = generation
-
-    def _measure(self, genome: Genomes, known: Scores, memories: Memories | None = None) -> Champion:
-        """A genome on the yardstick. With one start, that is the episode whose scores are `known`."""
-        if not self._schedule.varies:
-            return Champion(genome, *(float(column[0]) for column in known))
-        scores = self._play(
-            genome, self.memories if memories is None else memories, self._schedule.yardstick, bulk=True
-        )
-        return Champion(genome, *(float(column.mean()) for column in scores))
-
-    def _play(self, genome: Genomes, memories: Memories, seeds: list[int], bulk: bool = False) -> Scores:
-        played = self._rollouts.play(self._network(genome), memories, seeds, bulk)
-        self._simulated += played.simulated
-        if not np.isfinite(played.scores.fitness).all():
-            raise InputError(
-                f"The champion of generation {self._learner.generation} has a fitness of NaN or infinity. "
-                "Fitness must be finite: check what computes it."
-            )
-        return Scores(*(column[0] for column in played.scores))
-
-    def _network(self, genome: Genomes) -> Networks:
-        return Networks(genome, self._learner.anatomy)
+    def _measure_again(self) -> None:
+        """After the user has retired or restored a memory."""
+        if self._unmeasured and self._learner.generation:
+            practice = self._practice
+            practice.champion = self._rehearsal.measure(practice.champion.genome, practice.memories)
+            self._stall = self._stall.restarted(practice.champion.fitness)
+        self._unmeasured = False
 
     def _absorb(self, *arrays: Any) -> None:
         self._digest = hashlib.sha256(b"".join([self._digest.encode(), *(a.tobytes() for a in arrays)])).hexdigest()
 
     def describe(self, question: Question) -> Document:
-        return {key: getattr(question, key) for key in ("fitness", "frame", "progress")} | {"seed": question.trace.seed}
+        about = "champion" if self._open_case.genome is self._practice.champion.genome else "crowd"
+        moment = {key: getattr(question, key) for key in ("fitness", "frame", "progress")}
+        return moment | {"seed": question.trace.seed, "about": about}
 
     def effort(self, question: Question) -> int:
         return question.episode.simulated
@@ -212,27 +228,34 @@ class GuidedPlay:
     def state(self) -> Document:
         return {
             "learner": self._learner.state(),
-            "memories": self.memories.stored,
-            "champion": self._champion and self._champion.stored(),
+            "memories": self._practice.memories.stored(),
+            "ledger": self._practice.ledger,
+            "champion": self._practice.champion.stored() if self._learner.generation else None,
+            "straggler": self._straggler and self._straggler._asdict(),
+            "unmeasured": self._unmeasured,
             "stall": self._stall._asdict(),
             "failures": self._failures,
+            "answered": self._answered,
             "solved_at": self.solved_at,
             "digest": self._digest,
         }
 
     def restore(self, state: Document) -> None:
         """Take up a state, given a learner that has already taken up its own."""
-        self.memories = self.memories.restored(state["memories"])
-        sizes = self.memories.inputs, self.memories.outputs
-        self._champion = state["champion"] and Champion.restored(state["champion"], *sizes)
-        self._stall, self._failures = Stall(**state["stall"]), state["failures"]
-        self.solved_at, self._digest = state["solved_at"], state["digest"]
+        practice, sizes = self._practice, (self._world.senses.inputs, self._world.actions.outputs)
+        practice.memories = practice.memories.restored(state["memories"])
+        practice.ledger = state["ledger"].reshape(len(practice.memories), practice.ledger.shape[1])
+        if state["champion"]:
+            practice.champion = Champion.restored(state["champion"], *sizes)
+        self._straggler = state["straggler"] and restore_genomes(state["straggler"], *sizes).pick(0)
+        self._stall, self._failures, self._answered = Stall(**state["stall"]), state["failures"], (*state["answered"],)
+        self.solved_at, self._digest, self._unmeasured = state["solved_at"], state["digest"], state["unmeasured"]
 
     def champion_holds(self) -> bool:
         """Whether the champion scores in this world what it is recorded to have scored."""
-        if self._champion is None:
+        if self._unmeasured or not self._learner.generation:
             return True
-        genome, steps = self.champion.genome, self._simulated
-        fitness = self._play(genome, self.memories, self._schedule.yardstick, bulk=True).fitness.mean()
-        self._simulated = steps
-        return bool(np.isclose(fitness, self.champion.fitness))
+        champion = self._practice.champion
+        fitness = self._rehearsal.measure(champion.genome, self._practice.memories).fitness
+        self._rehearsal.simulated = 0
+        return bool(np.isclose(fitness, champion.fitness))

@@ -1,13 +1,14 @@
 """From a teacher's answer to a record, and from the record to a memory."""
 
 import operator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from legup.arrays import Array
 from legup.errors import InputError
-from legup.memories.memory import Memory
-from legup.memories.training import train_response
+from legup.memories.memory import Response
+from legup.memories.training import actions_of, train_response
 from legup.methods.play_settings import Guidance
 from legup.networks.genes import join
 from legup.storage import Document
@@ -43,24 +44,46 @@ def transcribe(question: Question, answer: Any) -> Document | None:
     return {"start": start, "actions": vectors[starts], "frames": held}
 
 
-def memorise(question: Question, answer: Document, guidance: Guidance, rng: np.random.Generator) -> Memory:
+class Draft(NamedTuple):
+    """A lesson as a response, with each new view in it: the part, the frames into that part, and the progress."""
+
+    response: Response
+    frame: int
+    views: Array
+    parts: list[int]
+    skips: list[int]
+    places: list[float]
+
+
+def memorise(question: Question, answer: Document, guidance: Guidance, rng: np.random.Generator) -> Draft:
     """Play the lesson to see what the teacher saw, and train a network for each of its parts."""
     world, episode = question.world, question.rewind(answer["start"])
-    seen, places, lengths = [], [], []
+    played = []
     for vector, frames in zip(answer["actions"], answer["frames"].tolist(), strict=True):
         if not episode.done:
             before = episode.frame
             stimuli, progress = episode.follow(np.tile(vector, (frames, 1)))
-            lengths.append(episode.frame - before)
-            seen.append(stimuli[: lengths[-1]])
-            places.append(float(progress[0]))
-    parts = slice(0, len(seen))
+            played.append(_Part(vector, episode.frame - before, stimuli[: episode.frame - before], progress))
     if guidance.single_action:
         # The last key press, with the one stimulus at which it came (thesis, 5.4.1).
         idle = world.actions.vectors([world.facts.keys[""]]) if "" in world.facts.keys else np.nan
-        last = int(np.flatnonzero((answer["actions"][parts] != idle).any(axis=1)).max(initial=0))
-        parts, seen[last] = slice(last, last + 1), seen[last][:1]
-    targets = map(world.actions.targets, answer["actions"][parts])
-    networks = join([train_response(*part, guidance.hidden, rng) for part in zip(seen[parts], targets, strict=True)])
-    trigger = seen[parts][0][0].copy()
-    return Memory(question.generation, places[parts][0], np.array(lengths[parts], np.int64), trigger, networks)
+        last = ([part for part in played if (part.action != idle).any()] or played)[-1]
+        played = [last._replace(seen=last.seen[:1])]
+
+    networks = join([train_response(p.seen, world.actions.targets(p.action), guidance.hidden, rng) for p in played])
+    views, durations = np.array([part.seen[0] for part in played]), np.array([part.frames for part in played], np.int64)
+    actions = actions_of(networks, views, world.actions)
+    response = Response(world.facts.name, question.generation, durations, actions, views, networks)
+    new: dict[bytes, tuple[Array, int, int, float]] = {}
+    for index, part in enumerate(played):
+        for skip, view in enumerate(part.seen):
+            new.setdefault(view.tobytes(), (view, index, skip, float(part.progress[skip])))
+    seen, parts, skips, places = map(list, zip(*new.values(), strict=True))
+    return Draft(response, answer["start"], np.array(seen), parts, skips, places)
+
+
+class _Part(NamedTuple):
+    action: Array
+    frames: int
+    seen: Array
+    progress: Array

@@ -1,33 +1,80 @@
-"""Choosing the moment of the champion's episode to ask about."""
+"""The moments of a failed episode at which a memory could begin, and the triggers that would begin it."""
 
+import hashlib
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
-from legup.memories.memory import Memories
-from legup.memories.recall import NOTHING, Recall
-from legup.worlds.lesson import Trace, runs_of
+from legup.arrays import Array
+from legup.memories.recall import Recall, Similarity, scale_of, trigger_type
+from legup.methods.rehearsal import Case
+from legup.worlds.lesson import runs_of
+
+WIDTHS = (0.0, 0.45, 0.95)
+"""The widths to rehearse, as shares of the gap to the nearest earlier view: any wider would fire too soon."""
+_MOST_MOMENTS = 24
 
 
-def buffered_moment(trace: Trace, buffer: float) -> int:
-    """The first frame at which the champion is within `buffer` of its best (thesis, 5.4.1)."""
-    return min(int((trace.progress >= trace.progress.max() - buffer).argmax()), len(trace.actions) - 1)
+class Moments:
+    def __init__(self, case: Case, lesson_frames: int, similarity: Similarity, threshold: float | None) -> None:
+        self._trace, self._reach, self._lesson_frames = case.trace, case.reach, lesson_frames
+        self._similarity, self._threshold = similarity, threshold
+        self.scale = scale_of(case.trace.stimuli)
 
+    @cached_property
+    def buffered(self) -> int:
+        """The first frame at which the genome is within the buffer of its best (thesis, 5.4.1)."""
+        progress = self._trace.progress
+        return min(int((progress >= progress.max() - self._reach).argmax()), len(progress) - 2)
 
-def recallable_moment(trace: Trace, buffer: float, lesson_frames: int, memories: Memories, failures: int) -> int:
-    """A frame near the buffered one whose view is new in the episode, so that a memory made there fires just there.
+    def at(self, views: Array) -> Array:
+        """Triggers for these views (count, inputs) that play nothing as yet."""
+        triggers = np.zeros(len(views), trigger_type(views.shape[1]))
+        triggers["stimulus"], triggers["scale"], triggers["width"] = views, self.scale, self._threshold or 0.0
+        return triggers
 
-    Each failure at this stall moves on to another: mostly further back, since the last came too late to help.
-    """
-    peak = int(trace.progress.argmax())
-    wanted = max(buffered_moment(trace, buffer), peak - lesson_frames // 2)
-    starts, _ = runs_of(trace.stimuli[:-1])
-    recall = Recall(trace.stimuli[starts], memories.similarity, memories.threshold)
+    @cached_property
+    def _views(self) -> tuple[Array, Recall]:
+        starts, _ = runs_of(self._trace.stimuli[:-1])
+        return starts, Recall(self.at(self._trace.stimuli[starts]), self._similarity)
 
-    def new_views(indices: range) -> Iterator[int]:
-        return (int(starts[i]) for i in indices if recall(trace.stimuli[starts[i]], among=i) == NOTHING)
+    def gap(self, frame: int) -> float:
+        """From a frame's view to the nearest that came before it; for the first view, to the nearest other."""
+        starts, views = self._views
+        gaps = views.gaps(self._trace.stimuli[frame])
+        return float((gaps[starts < frame] if frame else gaps[gaps > 0]).min(initial=gaps.max()))
 
-    split, first, last = np.searchsorted(starts, [wanted, peak - lesson_frames, wanted + lesson_frames], "right")
-    earlier, later = list(new_views(range(split - 1, first - 1, -1))), list(new_views(range(split, last)))
-    choices = [*earlier[:1], *earlier[2:7:2], *later[:1], *earlier[1:7:2], *earlier[7:], *later[1:]] or [0]
-    return choices[failures % len(choices)]
+    def is_new(self, frame: int) -> bool:
+        """Whether a trigger made at this frame would first fire just there."""
+        return frame == 0 or self.gap(frame) > (self._threshold or 1e-6)
+
+    @cached_property
+    def nearby(self) -> list[int]:
+        """New views around the failure: back from the buffered moment, and then on from it."""
+        peak, span = int(self._trace.progress.argmax()), self._lesson_frames
+        wanted, starts = max(self.buffered, peak - span // 2), self._views[0]
+        earlier, later = starts[(starts <= wanted) & (starts > peak - span)][::-1], starts[starts > wanted]
+        found = []
+        for frames in (earlier, later[later <= peak + span // 8]):
+            spread = frames[:: 1 + len(frames) // (2 * _MOST_MOMENTS)].tolist()
+            found.append(list(filter(self.is_new, spread))[:_MOST_MOMENTS])
+        return [*found[0][: _MOST_MOMENTS // 3], *found[1], *found[0][_MOST_MOMENTS // 3 :]] or [0]
+
+    def to_ask(self) -> list[int]:
+        """In the order to ask about them. After a failure comes one well further back: the last was too late."""
+        earlier = sorted((frame for frame in self.nearby if frame <= self.nearby[0]), reverse=True)
+        return list(dict.fromkeys([*earlier[:7:2], *self.nearby]))
+
+    def key(self, frame: int) -> str:
+        """The same for the same situation, whichever genome reaches it."""
+        return hashlib.sha256(b"%d" % self._trace.seed + self._trace.actions[:frame].tobytes()).hexdigest()[:16]
+
+    def widened(self, triggers: Array, frame: int) -> Iterator[Array]:
+        """The triggers at each width that is worth a rehearsal, narrowest first."""
+        for share in WIDTHS if self._threshold is None else ():
+            wider = triggers.copy()
+            wider["width"] = share * self.gap(frame)
+            yield wider
+        if self._threshold is not None:
+            yield triggers

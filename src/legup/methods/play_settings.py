@@ -15,15 +15,25 @@ class Guidance(Settings):
     """A rise smaller than this share of the gain so far is none."""
     buffer: float | None = Field(None, ge=0)
     """How much progress to rewind; by default the world's figure, else a quarter of the champion's."""
-    similarity: Literal["angle", "distance", "own"] = "angle"
-    threshold: float = Field(0.015, ge=0, le=1e100)
+    similarity: Literal["distance", "angle", "own"] = "distance"
+    threshold: float | None = Field(None, ge=0, le=1e100)
+    """One width for all triggers; by default each gets the one that does best in rehearsal."""
     replace_within: float | None = Field(None, ge=0)
-    """A lesson replaces a memory from within this much progress of it; by default a tenth of the buffer."""
-    hidden: int = Field(15, ge=1, le=1000)
+    """A lesson replaces what was taught within this much progress of it; by default a tenth of the buffer."""
+    hidden: int = Field(3, ge=1, le=1000)
     single_action: bool = False
     """Remember only a lesson's last action."""
     rehearse: bool = True
-    """Choose moments at which a memory will be recalled, and keep one only if the champion then gets further."""
+    """Keep a memory only if it helps. All that follows needs this."""
+    entries: bool = True
+    """Where starts vary, let a memory be entered at any of its views."""
+    reuse: bool = True
+    """At a stall, try the memories already held before asking."""
+    plasticity: bool = True
+    audit: bool = True
+    """Retire a memory that the champion does better without."""
+    crowd: bool = True
+    """Attend also to a place where much of the population fails."""
 
 
 class PlaySettings(Settings):

@@ -8,7 +8,7 @@ import numpy as np
 
 from legup.arrays import Array
 from legup.jit import inlined, kernel
-from legup.memories.decide import FRAMES_LEFT, MEMORY, decide, is_due, pack_brain, unpack_brain
+from legup.memories.decide import FRAMES_LEFT, TRIGGER, decide, is_due, pack_brain, unpack_brain
 from legup.memories.memory import Memories
 from legup.memories.recall import NOTHING, Triggers, recall
 from legup.networks.networks import Networks
@@ -44,7 +44,8 @@ class _Thread:
         state, view = np.zeros(state_size(world.level), np.int64), np.zeros(SPAN * SPAN, np.float32)
         self._scratch = state, view, np.zeros(3, np.int64), np.zeros(3), np.zeros((_MEMO, 3), np.int64)
 
-    def play(self, networks: Networks, memories: Memories, first: int, results: Array, record: Array) -> None:
+    def play(self, networks: Networks, memories: Memories, first: int, results: Array, record: Array) -> Array:
+        """Returns how often each memory was recalled."""
         if memories is not self._memories:
             self._memories, self._recall = memories, memories.recall()
             self._scratch[-1].fill(-1)
@@ -54,6 +55,7 @@ class _Thread:
         _play(self._level, world.limits, brain, triggers, self._scratch, values, first, results, record)
         networks.reraise()
         self._recall.reraise()
+        return brain[-1]
 
 
 class Fused(Rollouts):
@@ -71,18 +73,21 @@ class Fused(Rollouts):
             self._pool.submit(thread.play, networks, memories, start, results[start:stop], _NO_RECORD)
             for thread, (start, stop) in zip(self._threads[1:], rest, strict=False)
         ]
-        self._threads[0].play(networks, memories, 0, results[:own], _NO_RECORD)
+        recalls = self._threads[0].play(networks, memories, 0, results[:own], _NO_RECORD)
         for other in others:
-            other.result()
+            recalls += other.result()
         same = results.repeat(len(seeds), axis=0).reshape(len(networks), -1, 4)  # the seed makes no difference here
         fitness = same[..., 0].astype(np.float64)
         decisions, frames = results[:, 2:].sum(axis=0).tolist()
-        return Played(Scores(fitness, fitness, self.world.is_goal(same[..., 1], fitness)), decisions, frames)
+        return Played(Scores(fitness, fitness, self.world.is_goal(same[..., 1], fitness)), decisions, frames, recalls)
 
     def trace(self, network: Networks, memories: Memories, seed: int) -> Trace:
         results, record = np.empty((1, 4), np.int64), np.empty((self.world.facts.frame_limit, 4))
         self._threads[0].play(network, memories, 0, results, record)
-        actions, recalled = record[: results[0, 3], :3].copy(), record[: results[0, 3], 3].astype(np.int64)
+        actions, recalled = (
+            record[: results[0, 3], :3].copy(),
+            memories.owners[record[: results[0, 3], 3].astype(np.int64)],
+        )
         episode = self.world.episode()
         episode.reset(seed)
         return Trace(seed, actions, recalled, *episode.follow(actions))
@@ -103,7 +108,7 @@ def _play(
     results: Any,
     record: Any,
 ) -> None:
-    """A row of `results` is fitness, status, decisions and frames; one of `record`, an action and its memory."""
+    """A row of `results` is fitness, status, decisions and frames; one of `record`, an action and its trigger."""
     level, brain, triggers = Level(*packed_level), unpack_brain(packed_brain), Triggers(*packed_triggers)
     state, view, mind, action, memo = scratch
     patience, frame_limit = limits[0], limits[1]
@@ -111,7 +116,7 @@ def _play(
         begin(level, state)
         for i in range(len(values)):
             values[i] = 0.0
-        mind[MEMORY], mind[FRAMES_LEFT] = NOTHING, 0
+        mind[TRIGGER], mind[FRAMES_LEFT] = NOTHING, 0
         tile = enemies = -1
         recalled, decisions, looked = NOTHING, 0, False
         while state[STATUS] == PLAYING:
@@ -128,7 +133,7 @@ def _play(
             mind[FRAMES_LEFT] -= 1
             if len(record):
                 note = record[state[FRAME]]
-                note[0], note[1], note[2], note[3] = action[0], action[1], action[2], mind[MEMORY]
+                note[0], note[1], note[2], note[3] = action[0], action[1], action[2], mind[TRIGGER]
             play_frame(level, state, action, patience, frame_limit)
         out = results[row]
         out[0], out[1], out[2], out[3] = state[FURTHEST], state[STATUS], decisions, state[FRAME]

@@ -62,7 +62,7 @@ class Lockstep(Rollouts):
 
 def _finish(batch: Batch, minds: Minds, players: Array) -> Played:
     minds.begin(players)
-    before = minds.decisions
+    decisions, recalls = minds.decisions, minds.recalls.copy()
     while len(batch.live):
         batch.advance(minds.act(batch.live, batch.stimuli))
-    return Played(batch.scores(), minds.decisions - before, batch.simulated)
+    return Played(batch.scores(), minds.decisions - decisions, batch.simulated, minds.recalls - recalls)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from legup.arrays import Array
 from legup.memories.memory import Memories
 from legup.networks.networks import Networks
 from legup.worlds.lesson import Trace
@@ -17,11 +18,14 @@ class Played(NamedTuple):
     """Each array is (networks, seeds)."""
     decisions: int
     simulated: int
+    recalls: Array
+    """(memories,) how often each was recalled."""
 
 
 def gather(parts: Sequence[Played]) -> Played:
     scores = Scores(*(np.concatenate(column) for column in zip(*(part.scores for part in parts), strict=True)))
-    return Played(scores, sum(part.decisions for part in parts), sum(part.simulated for part in parts))
+    recalls = np.sum([part.recalls for part in parts], axis=0)
+    return Played(scores, sum(part.decisions for part in parts), sum(part.simulated for part in parts), recalls)
 
 
 def shares(count: int, parts: int) -> list[tuple[int, int]]:

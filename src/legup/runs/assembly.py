@@ -40,17 +40,16 @@ def neat_settings(spec: TrainSpec, world: World) -> dict[str, Any]:
     return spec.neat.model_dump() | sizes
 
 
-def fresh_method(spec: TrainSpec, rollouts: Rollouts, own: OwnFunctions, origin: Document | None) -> GuidedPlay:
-    """`origin` is the champion and the memories of a warm start."""
+def fresh_method(spec: TrainSpec, rollouts: Rollouts, own: OwnFunctions, header: Document) -> GuidedPlay:
+    """The header gives the memories to begin with, and the champion of a warm start."""
     world = rollouts.world
     seed, sizes = seed_of(spec.seed, Stream.EVOLUTION), (world.senses.inputs, world.actions.outputs)
     learner = NEAT(seed=seed, activations=own.activations, **neat_settings(spec, world))
-    memories = own.no_memories(spec, *sizes)
-    if origin:
+    memories = own.no_memories(spec, *sizes).restored(header["memories"])
+    if origin := header["origin"]:
         activations = pick_own(origin["own_activations"], own.activations)
         anatomy = replace(learner.anatomy, recurrent=origin["recurrent"], activations=activations)
         learner.start_from(Networks(restore_genomes(origin["genome"], *sizes), anatomy)[0])
-        memories = memories.restored(origin["memories"])
     return GuidedPlay(spec, rollouts, learner, memories)
 
 
@@ -59,7 +58,6 @@ def origin_of(run: Run) -> Document:
         "genome": run.standing.genome._asdict(),
         "recurrent": not run.spec.neat.feed_forward,
         "own_activations": run.record.header["own_activations"],
-        "memories": run.record.state["memories"],
     }
 
 

@@ -20,6 +20,7 @@ def choices() -> dict[str, dict[str, str]]:
         "teachers": {
             "none": "No one is asked.",
             **{name: f"Simulated. {teacher.__doc__}" for name, teacher in SIMULATED.items()},
+            "agent:RUN": "The champion of another run, with its memories.",
             "module:function": "Your own, from a question to a lesson.",
         },
     }

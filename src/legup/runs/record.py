@@ -29,6 +29,8 @@ class Record:
     history: list[Document] = field(default_factory=list)
     consultations: list[Consultation] = field(default_factory=list)
     """The last may have been answered after `state` was taken."""
+    interventions: list[Document] = field(default_factory=list)
+    """What the user did to the run, each with its `generation`. `state` includes them all."""
 
     def save(self, path: Path) -> None:
         consultations = [vars(consultation) for consultation in self.consultations]
@@ -39,7 +41,7 @@ class Record:
         stored = storage.read(path, _KIND)
         with storage.reading(path):
             consultations = [Consultation(**consultation) for consultation in stored["consultations"]]
-            return cls(stored["header"], stored["state"], stored["history"], consultations)
+            return cls(stored["header"], stored["state"], stored["history"], consultations, stored["interventions"])
 
 
 def fresh_path(name: str, suffix: str = ".legup") -> Path:

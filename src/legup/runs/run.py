@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,8 +11,9 @@ from legup.errors import InputError
 from legup.guidance.consultation import Consultation
 from legup.learners.neat.neat import anatomy_of, pick_own
 from legup.memories.agent import Agent
-from legup.memories.memory import Memories, Memory
-from legup.methods.guided_play import Champion
+from legup.memories.ledger import Memory, read_ledger
+from legup.memories.memory import Memories
+from legup.methods.rehearsal import Champion
 from legup.networks.networks import Activations, Network, Networks
 from legup.runs.record import Record
 from legup.runs.spec import TrainSpec
@@ -31,12 +32,11 @@ class OwnFunctions:
     similarity: Callable[..., float] | None = None
 
     def no_memories(self, spec: TrainSpec, inputs: int, outputs: int) -> Memories:
-        guidance = spec.guidance
-        if guidance.similarity != "own":
-            return Memories(inputs, outputs, guidance.similarity, guidance.threshold)
+        if spec.guidance.similarity != "own":
+            return Memories.none(inputs, outputs, spec.guidance.similarity)
         if self.similarity is None:
             raise InputError("This run recalls by your own similarity function. Pass it in from Python: similarity=.")
-        return Memories(inputs, outputs, self.similarity, guidance.threshold)
+        return Memories.none(inputs, outputs, self.similarity)
 
 
 class Run:
@@ -61,11 +61,22 @@ class Run:
         return [row[key] for row in self.record.history]
 
     @cached_property
-    def memories(self) -> list[Memory]:
-        """Those that are active, oldest first."""
+    def held(self) -> Memories:
+        """The memories as they are stored; `player` gives them ready to recall."""
         with reading(self.path):
-            sizes = self.senses.inputs, self.actions.outputs
-            return [Memory.restored(memory, *sizes) for memory in self.record.state["memories"]]
+            empty = Memories.none(self.senses.inputs, self.actions.outputs, self.spec.guidance.similarity)
+            return empty.restored(self.record.state["memories"])
+
+    @cached_property
+    def all_memories(self) -> list[Memory]:
+        """Oldest first, with the retired ones."""
+        with reading(self.path):
+            return read_ledger(self.held, self.record.state["ledger"])
+
+    @property
+    def memories(self) -> list[Memory]:
+        """Those that are active."""
+        return [memory for memory in self.all_memories if not memory.retired]
 
     @cached_property
     def standing(self) -> Champion:
@@ -79,7 +90,8 @@ class Run:
         sizes = self.senses.inputs, self.actions.outputs
         activations = pick_own(self.record.header["own_activations"], self.own.activations)
         network = Networks(self.standing.genome, anatomy_of(self.spec.neat, *sizes, activations))
-        return network, self.own.no_memories(self.spec, *sizes).holding(self.memories if memories else [])
+        empty = self.own.no_memories(self.spec, *sizes)
+        return network, replace(self.held, similarity=empty.similarity) if memories else empty
 
     @property
     def champion(self) -> Network:
@@ -97,7 +109,7 @@ class Run:
 
     def summary(self) -> Document:
         """What `--json` prints."""
-        champion = self.record.state["champion"] or {}
+        champion, memories = self.record.state["champion"] or {}, self.record.state["memories"]
         return {
             "path": str(self.path),
             "world": self.world,
@@ -113,9 +125,11 @@ class Run:
             "solved_at": self.solved_at,
             "asked": len(self.consultations),
             "answered": sum(c.answer is not None for c in self.consultations),
-            "memories": len(self.record.state["memories"]),
+            "memories": len(memories["responses"]) - len(memories["retired"]),
+            "self_help": sum(self.column("self_help")),
             "decisions": sum(self.column("decisions")),
             "world_steps": sum(self.column("world_steps")),
+            "rehearsal_steps": sum(self.column("rehearsal_steps")),
             "teacher_steps": sum(c.teacher_steps for c in self.consultations),
             "seconds": round(sum(self.column("seconds")), 3),
             "digest": self.digest,

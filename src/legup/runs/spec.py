@@ -48,7 +48,9 @@ THESIS: dict[str, Any] = {
     "guidance": {
         "stall": 3,
         "tolerance": 0,
+        "similarity": "angle",
         "threshold": 0.015,
+        "crowd": False,
         "hidden": 15,
         "single_action": True,
         "rehearse": False,

@@ -6,11 +6,15 @@ from typing import Any
 from legup.errors import InputError, suggest
 from legup.own_code import load_function, name_of
 from legup.runs.loop import Plan
+from legup.runs.run import open_run
 from legup.runs.spec import TrainSpec
+from legup.runs.stored_world import check_fit
+from legup.teachers.policy import policy_teacher
 from legup.teachers.simulated import SIMULATED
 from legup.worlds.lesson import Question
 
 TeacherLike = str | Callable[[Question], Any] | None
+AGENT = "agent:"
 BUILT_IN = ("none", *SIMULATED)
 
 
@@ -23,15 +27,30 @@ def teacher_name(teacher: TeacherLike) -> str:
     if ":" not in name:
         raise InputError(
             f"Unknown teacher {name!r}.{suggest(name, BUILT_IN)} "
-            f"The choices are {', '.join(BUILT_IN)}, or your own as module:function."
+            f"The choices are {', '.join(BUILT_IN)}, agent:RUN, or your own as module:function."
         )
     return name
+
+
+def _named(name: str) -> Callable[[Question], Any] | None:
+    if name in BUILT_IN:
+        return SIMULATED.get(name)
+    if not name.startswith(AGENT):
+        return load_function(name)
+    run = open_run(name.removeprefix(AGENT))
+    teach = policy_teacher(run.agent)
+
+    def if_it_fits(question: Question) -> Any:
+        check_fit(run, question.world)
+        return teach(question)
+
+    return if_it_fits
 
 
 def plan_of(spec: TrainSpec, teacher: TeacherLike) -> Plan:
     """`teacher` is what the user named in this call, which a stored spec's name for their own code is not."""
     name = teacher_name(teacher)
-    teach = teacher if callable(teacher) else SIMULATED.get(name) if name in BUILT_IN else load_function(name)
+    teach = teacher if callable(teacher) else _named(name)
 
     def now_and_then(question: Question) -> Any:
         return teach(question) if teach and question.rng.random() < spec.answer_rate else None

@@ -1,20 +1,23 @@
 """Starting a training run, carrying one on, and checking one."""
 
 import json
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from legup.errors import InputError
 from legup.learners.neat.rates import own_activations
+from legup.memories.portable import label
 from legup.networks.networks import Activations
 from legup.runs.assembly import fresh_method, origin_of, rollouts_for, stored_method
 from legup.runs.loop import Loop, Plan
+from legup.runs.memory_files import imported
 from legup.runs.record import Record, fresh_path, refuse_existing, sole_writer
 from legup.runs.run import OwnFunctions, PathLike, Run, open_run
 from legup.runs.spec import TrainSpec, complete, merged, nested, read_config
 from legup.runs.stored_world import changed_code, check_fit, check_same, describe_world, recipe_of, uses_own_code
-from legup.runs.teachers import BUILT_IN, TeacherLike, plan_of, teacher_name
+from legup.runs.teachers import AGENT, BUILT_IN, TeacherLike, plan_of, teacher_name
 from legup.worlds.catalog import ProgressLike, WorldLike, is_platformer, recipe_for
 from legup.worlds.world import RewindError
 
@@ -29,6 +32,7 @@ def train(
     out: PathLike | None = None,
     config: PathLike | None = None,
     progress: ProgressLike = None,
+    memories: Sequence[PathLike | Run] | PathLike | Run = (),
     start_from: PathLike | Run | None = None,
     activations: Activations | None = None,
     similarity: Callable[..., float] | None = None,
@@ -60,15 +64,19 @@ def train(
             raise RewindError.of(rollouts.world)
         if source:
             check_fit(source, rollouts.world)
-        origin = origin_of(source) if source else None
+        described = describe_world(recipe, rollouts.world)
+        empty = own.no_memories(spec, rollouts.world.senses.inputs, rollouts.world.actions.outputs)
+        brought = [memories] if isinstance(memories, str | os.PathLike | Run) else memories
+        start = imported([source, *brought] if source else brought, label(described, spec.guidance.similarity), empty)
         header = {
             "method": "guided_play",
             "spec": spec.model_dump(),
-            "world": describe_world(recipe, rollouts.world),
+            "world": described,
+            "memories": start.stored(),
             "own_activations": own_activations(spec.neat, list(activations or {})),
-            "origin": origin,
+            "origin": origin_of(source) if source else None,
         }
-        method = fresh_method(spec, rollouts, own, origin)
+        method = fresh_method(spec, rollouts, own, header)
         record = Record(header, method.state())
         with sole_writer(path):
             refuse_existing(path)
@@ -102,7 +110,7 @@ def resume(
     open_run(path)  # so that a wrong path is reported before anything is made beside it
     with sole_writer(path):
         run = open_run(path, activations=activations, similarity=similarity)
-        if teacher is None and run.spec.teacher not in BUILT_IN:
+        if teacher is None and run.spec.teacher not in BUILT_IN and not run.spec.teacher.startswith(AGENT):
             raise InputError(
                 f"{path} was taught by your own {run.spec.teacher}, and a file never loads code. "
                 "Name it again with --teacher, or teacher= in Python; or choose another, such as none."
@@ -128,9 +136,13 @@ def verify(run: Run, world: WorldLike | None = None, progress: ProgressLike = No
     """The digest that comes of running it all again from the recorded answers. Nothing is written."""
     with rollouts_for(recipe_of(run, world, progress), run.spec) as rollouts:
         check_same(run, rollouts.world)
-        method = fresh_method(run.spec, rollouts, run.own, run.record.header["origin"])
+        method = fresh_method(run.spec, rollouts, run.own, run.record.header)
         again = Record(run.record.header, method.state(), [], list(run.consultations))
-        Loop(method, again, Plan(run.generations, True, None, None, True), lambda: None).run(lambda _: None)
+        for intervention in [*run.record.interventions, None]:
+            until = intervention["generation"] if intervention else run.generations
+            Loop(method, again, Plan(until, True, None, None, True), lambda: None).run(lambda _: None)
+            if intervention:
+                method.intervene(intervention)
     return again.state["digest"]
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from legup.arrays import Array
-from legup.worlds.lesson import Lesson, Question, runs_of
+from legup.worlds.lesson import Lesson, Question, lead_over, runs_of
 
 Way = list[tuple[Array, int]]
 """Action vectors, each with its frames."""
@@ -32,7 +32,7 @@ class _Place:
 class _Search:
     def __init__(self, question: Question) -> None:
         self.question, self.episode, self.rng = question, question.rewind(), question.rng
-        self._to_beat = np.maximum.accumulate(question.trace.progress[::-1])[::-1].tolist()
+        self._lead = lead_over(question.trace)
         self._reach = max(question.reach, 1e-9)
         self._archive: list[_Place] = []
         self._known: set[tuple[bytes, int]] = set()
@@ -40,9 +40,8 @@ class _Search:
         self.best_lead = 0.0
 
     def lead(self) -> float:
-        """How far the episode is ahead of the best that the champion does from this frame on, in reaches."""
-        episode = self.episode
-        return (episode.progress - self._to_beat[min(episode.frame, len(self._to_beat) - 1)]) / self._reach
+        """In reaches."""
+        return self._lead(self.episode) / self._reach
 
     def worth(self) -> float:
         """What a lesson that ended here would be worth."""

@@ -8,7 +8,7 @@ from gymnasium import spaces
 
 from legup.arrays import Array
 from legup.errors import InputError
-from legup.jit import inner
+from legup.jit import kernel
 
 CHOICE, BUTTON, RANGE, WHOLE_RANGE = range(4)
 SLOT = np.dtype([("kind", "<i8"), ("outputs", "<i8"), ("low", "<f8"), ("high", "<f8")], align=True)
@@ -114,7 +114,7 @@ def _finite(low: float, high: float) -> tuple[float, float]:
     return low, low + 2 if high > _UNBOUNDED else high
 
 
-@inner
+@kernel
 def decode(slots: Any, outputs: Any, signed: bool, vector: Any) -> None:
     """Turn a network's outputs into an action. They span -1 to 1 if `signed`, else 0 to 1."""
     at = 0

@@ -1,6 +1,6 @@
 """A question about a moment in a world, and the lesson that answers it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -87,6 +87,12 @@ def rewind(episode: Episode, trace: Trace, frame: int) -> Episode:
     if not np.array_equal(stimuli, trace.stimuli[: frame + 1]):
         raise RewindError.of(episode.world)
     return episode
+
+
+def lead_over(trace: Trace) -> Callable[[Episode], float]:
+    """How far an episode is ahead of the best that the trace does from the same frame on."""
+    to_beat = np.maximum.accumulate(trace.progress[::-1])[::-1].tolist()
+    return lambda episode: episode.progress - to_beat[min(episode.frame, len(to_beat) - 1)]
 
 
 def runs_of(actions: Array) -> tuple[Array, Array]:

@@ -1,0 +1,268 @@
+"""What lessons and memories are worth. Name sections to run only those: gains, transfer, ablation, starts, forms, scale."""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+import peer_neat
+from scipy.optimize import minimize
+from scipy.stats import bootstrap
+from timing import seconds
+
+import legup
+from legup import storage
+from legup.memories.training import _as_genes, train_response
+from legup.methods import lessons
+from legup.networks.genes import join
+from legup.networks.networks import Networks
+from legup.rollouts.choice import open_rollouts
+from legup.runs.stored_world import recipe_of
+
+LEVELS = [f"platformer:{number}" for number in range(201, 211)]
+NEW_LEVELS = [f"platformer:{number}" for number in range(301, 321)]
+TEXT_LEVELS = sorted(Path(__file__).with_name("levels").glob("*.txt"))
+VARIED = "MiniGrid-DoorKey-6x6-v0"
+SEEDS = range(11, 16)
+
+
+def train(worlds, seeds=SEEDS, **settings):
+    settings = {"population": 50, "lessons": 10} | settings
+    return [legup.train(w, seed=s, out=peer_neat.fresh_file(".legup"), **settings) for w in worlds for s in seeds]
+
+
+def interval(*samples, digits=1):
+    """The mean, or the ratio of two paired means, with its 95% bootstrap interval."""
+
+    def statistic(a, b=None, axis=-1):
+        return np.mean(a, axis) / (1 if b is None else np.mean(b, axis))
+
+    value = statistic(*samples)
+    if not any(np.ptp(np.asarray(sample, float)) for sample in samples):
+        return f"{value:.{digits}f}"
+    low, high = bootstrap(samples, statistic, paired=True, method="percentile", rng=0).confidence_interval
+    return f"{value:.{digits}f} ({low:.{digits}f}-{high:.{digits}f})"
+
+
+def gains_of(runs):
+    return np.array([run.standing.fitness - run.best[0] for run in runs])
+
+
+def rates(runs):
+    return gains_of(runs) / [run.generations for run in runs]
+
+
+def values(runs, key):
+    return np.array([run.summary()[key] for run in runs])
+
+
+def row(name, runs, alone):
+    finished = 100.0 * np.array([run.solved_at is not None for run in runs])
+    fitness = 100 * values(runs, "champion_fitness"), values(alone, "champion_fitness")
+    cells = interval(rates(runs)), interval(rates(runs), rates(alone)), interval(finished, digits=0)
+    print(
+        "|",
+        name,
+        "|",
+        " | ".join([*cells, interval(*fitness, digits=0), interval(values(runs, "answered"))]),
+        "|",
+        flush=True,
+    )
+
+
+def equal_work(guided, alone, keys):
+    """The guided gain over the unguided one, where unguided may play as many frames as the guided run's `keys`."""
+    gains = []
+    for ours, theirs in zip(guided, alone, strict=True):
+        budget = sum(ours.summary()[key] for key in keys)
+        generations = np.searchsorted(np.cumsum(theirs.column("world_steps")), budget) + 1
+        assert theirs.solved_at or generations <= theirs.generations
+        gains.append(max(theirs.best[:generations]) - theirs.best[0])
+    return interval(gains_of(guided), gains)
+
+
+def gains():
+    print("| | Rate | Times unguided | Finished, % | Final fitness, % of unguided | Lessons |")
+    for worlds in (LEVELS, TEXT_LEVELS):
+        alone, guided, thesis = (
+            train(worlds),
+            train(worlds, teacher="search"),
+            train(worlds, teacher="search", preset="thesis"),
+        )
+        row("unguided", alone, alone)
+        row("thesis preset, `search`", thesis, alone)
+        row("`search`", guided, alone)
+        for teacher in ("sloppy", "random", "bad"):
+            row(f"`{teacher}`", train(worlds, teacher=teacher), alone)
+        print("times the thesis preset:", interval(rates(guided), rates(thesis)))
+        for keys in (["world_steps"], ["world_steps", "teacher_steps"]):
+            work = [sum(values(runs, key) for key in keys) for runs in (guided, alone)]
+            per_frame = interval(gains_of(guided) / work[0], gains_of(alone) / work[1])
+            print(
+                f"counting {keys}: gain for as many frames {equal_work(guided, alone, keys)}, gain per frame {per_frame}"
+            )
+
+
+def random_strings(path, rng):
+    """A memory file whose memories have random actions, and the same durations."""
+    document, run = storage.read(path, "memories"), train(["platformer"], [0], generations=1)[0]
+    for response in document["memories"]["responses"]:
+        response["actions"] = run.actions.sample(rng, len(response["durations"]))
+        parts = zip(response["views"], response["actions"], strict=True)
+        networks = [train_response(view[None], run.actions.targets(action), 3, rng) for view, action in parts]
+        response["networks"] = join(networks)._asdict()
+    storage.write(path := peer_neat.fresh_file(".memories"), "memories", document)
+    return path
+
+
+def transfer():
+    found = {}
+    for seed in SEEDS:
+        files = [peer_neat.fresh_file(".memories") for _ in range(3)]
+        for run, file in zip(train(LEVELS[:3], [seed], teacher="search"), files, strict=True):
+            legup.export_memories(run, file)
+        control = [random_strings(file, np.random.default_rng([seed, i])) for i, file in enumerate(files)]
+        for name, memories in (("none", []), ("random strings", control), ("from 3 levels", files)):
+            both = [
+                train(NEW_LEVELS, [seed], memories=memories, **s) for s in ({"generations": 40}, {"teacher": "search"})
+            ]
+            found.setdefault(name, []).append(both)
+    print("| Memories | Unfinished of 20 | Generations | Questions with a teacher |")
+    for name, results in found.items():
+        alone, taught = ([run for result in results for run in result[i]] for i in (0, 1))
+        cells = [20.0 * (run.solved_at is None) for run in alone], values(alone, "generations"), values(taught, "asked")
+        print("|", name, "|", " | ".join(interval(cell, digits=2 if cell is cells[2] else 1) for cell in cells), "|")
+
+
+def population_of(run):
+    sizes = {"num_inputs": run.senses.inputs, "num_outputs": run.actions.outputs}
+    return legup.NEAT.from_state(run.spec.neat.model_dump() | sizes, run.record.state["learner"], None).ask()
+
+
+def recall_errors(runs):
+    """In the last population. A recall is false if it is over 100 pixels from every place where its memory was bound.
+    One is missed if a genome passes such a place with no memory acting, and then fails within 200 pixels."""
+    false, missed = [], []
+    for run in runs:
+        rollouts, networks, memories = open_rollouts(recipe_of(run, None, None)), population_of(run), run.player()[1]
+        counts, places = np.zeros(4), memories.live["place"]
+        for index in range(len(networks)):
+            trace = rollouts.trace(Networks(networks.genomes.pick(index), networks.anatomy), memories, 0)
+            for frame in np.flatnonzero((trace.recalled >= 0) & (np.diff(trace.recalled, prepend=-1) != 0)):
+                own = places[memories.live["memory"] == trace.recalled[frame]]
+                counts[:2] += np.abs(own - trace.progress[frame]).min() > 100, 1
+            for place in places[places <= trace.progress.max()]:
+                helped = (trace.recalled[np.abs(trace.progress[:-1] - place) <= 16] >= 0).any()
+                counts[2:] += not helped and trace.progress.max() < place + 200, 1
+        false.append(counts[:2])
+        missed.append(counts[2:])
+    return [interval(*np.transpose(counts) * [[100], [1]]) for counts in (false, missed)]
+
+
+def successes(runs, **options):
+    return interval([legup.evaluate(run, episodes=100, **options)["successes"] for run in runs], digits=0)
+
+
+VARIANTS = {
+    "the default": {},
+    "no memory first": {"reuse": False},
+    "no plasticity": {"plasticity": False},
+    "no retiring": {"audit": False},
+    "no crowd": {"crowd": False},
+    "no entries": {"entries": False},
+    "the thesis's angle": {"similarity": "angle", "threshold": 0.015},
+    "no rehearsal": {"rehearse": False, "threshold": 0},
+}
+
+
+def ablation():
+    print("| | Rate, `search` | Lessons | Rate, `sloppy` | False recalls, % | Missed, % | Memories off |")
+    for name, guidance in VARIANTS.items():
+        runs, sloppy = (train(LEVELS, teacher=teacher, guidance=guidance) for teacher in ("search", "sloppy"))
+        bare = [100 * legup.evaluate(run, memories=False, episodes=1)["mean_fitness"] for run in runs]
+        cells = [interval(rates(runs), digits=0), interval(values(runs, "answered")), interval(rates(sloppy), digits=0)]
+        cells += [*recall_errors(runs), interval(bare, values(runs, "champion_fitness"), digits=0) + "%"]
+        print("|", name, "|", " | ".join(cells), "|", flush=True)
+
+
+def starts():
+    print(f"{VARIED}, successes in 100 fresh episodes; unguided {successes(train([VARIED]))}")
+    for name, guidance in VARIANTS.items():
+        runs = train([VARIED], teacher="search", guidance=guidance)
+        print(f"| {name} | {successes(runs)} | lessons {interval(values(runs, 'answered'))} |", flush=True)
+
+
+def as_replay(draft, actions):
+    """The same lesson with networks that ignore what they see."""
+    inputs, targets = draft.views.shape[1], map(actions.targets, draft.response.actions)
+    networks = join([_as_genes(np.zeros((inputs + 1, 1)), np.array([0 * target, target])) for target in targets])
+    return draft._replace(response=replace(draft.response, networks=networks))
+
+
+def as_one_network(draft, actions, hidden=15):
+    """The same lesson as one network, fitted by L-BFGS to each view's action."""
+    response, x = draft.response, np.column_stack([draft.views, np.ones(len(draft.views))])
+    y = np.array([actions.targets(response.actions[part]) for part in draft.parts])
+
+    def layers(weights):
+        return weights[: x.shape[1] * hidden].reshape(-1, hidden), weights[x.shape[1] * hidden :].reshape(
+            hidden + 1, -1
+        )
+
+    def loss(weights):
+        first, second = layers(weights)
+        h = np.column_stack([0.5 + np.tanh(2.5 * x @ first) / 2, np.ones(len(x))])
+        error = h @ second - y
+        back = error @ second[:-1].T * 5 * h[:, :-1] * (1 - h[:, :-1])
+        return (error**2).sum() / 2, np.append(x.T @ back, h.T @ error)
+
+    start = np.random.default_rng(0).normal(0, 0.03, x.shape[1] * hidden + (hidden + 1) * y.shape[1])
+    network = _as_genes(*layers(minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 300}).x))
+    whole = {
+        "durations": response.durations.sum(keepdims=True),
+        "actions": response.actions[:1],
+        "views": response.views[:1],
+    }
+    skips = [int(response.durations[:part].sum()) + skip for part, skip in zip(draft.parts, draft.skips, strict=True)]
+    return draft._replace(response=replace(response, networks=network, **whole), parts=[0] * len(skips), skips=skips)
+
+
+def forms():
+    memorise = lessons.memorise
+    for name, form in (("parts", lambda draft, _: draft), ("plain replay", as_replay), ("one network", as_one_network)):
+        with mock.patch.object(
+            lessons, "memorise", lambda q, *rest, form=form: form(memorise(q, *rest), q.world.actions)
+        ):
+            runs, varied = train(LEVELS, teacher="search"), train([VARIED], teacher="search")
+        print(f"| {name} | {interval(rates(runs), digits=0)} | {successes(varied)} |", flush=True)
+
+
+def scale():
+    """A thousand memories from other levels: waiting to be tried, and then with triggers that almost match."""
+    taught = train([f"platformer:{n}" for n in range(401, 601)], [0], teacher="search", guidance={"reuse": False})
+    files = [run for run in taught if run.memories]
+    (run,) = train(LEVELS[:1], [0], memories=files, generations=1)
+    held, rollouts = run.held.only(range(1000)), open_rollouts(recipe_of(run, None, None))
+    triggers = np.concatenate([other.held.triggers for other in files])[:1000]
+    triggers["memory"], triggers["first"], triggers["stop"] = np.arange(1000), 0, 1
+    triggers["stimulus"][:, -1] += 1000
+    (alone,) = train(LEVELS[:1], [0], generations=30)
+    networks, generation = population_of(alone), np.median(alone.column("seconds")[-10:])
+    held, none = held.with_triggers(triggers), alone.player()[1]
+    extra = np.diff([seconds(lambda m=m: rollouts.play(networks, m, [0]), 300) for m in (none, held)])[0]
+    print(f"a generation with 1,000 triggers to check: {1 + extra / generation:.2f} times one with none")
+    many, few = (train(LEVELS, [0], memories=memories) for memories in (files, files[:1]))
+    stalls = [
+        np.mean([s for run in runs for s, r in zip(run.column("seconds"), run.column("self_help"), strict=True) if r])
+        for runs in (many, few)
+    ]
+    print(
+        f"a generation that helps itself: {stalls[0] * 1e3:.0f} ms with {len(run.held)} memories, {stalls[1] * 1e3:.0f} ms with {len(files[0].memories)}"
+    )
+
+
+if __name__ == "__main__":
+    for section in sys.argv[1:] or ("gains", "transfer", "ablation", "starts", "forms", "scale"):
+        print(f"\n{section}")
+        globals()[section]()

@@ -1,0 +1,127 @@
+"""What a run does with its memories: learning a lesson, and at a stall helping itself before it asks."""
+
+from contextlib import closing
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+
+from legup.arrays import Array
+from legup.memories.ledger import HARMED, HELPED, PINNED, grown
+from legup.memories.memory import Memories
+from legup.methods.lessons import Draft
+from legup.methods.moments import Moments
+from legup.methods.plasticity import mutated
+from legup.methods.play_settings import Guidance
+from legup.methods.rehearsal import Case, Champion, Rehearsal, Verdict
+from legup.methods.reuse import promising
+
+REHEARSALS, MUTATIONS, AUDITS = 6, 16, 12
+"""The most that one attempt makes of each."""
+
+
+class Practice:
+    """Holds the champion and the memories, and changes the memories only on the evidence of a rehearsal."""
+
+    champion: Champion
+
+    def __init__(self, rehearsal: Rehearsal, guidance: Guidance, memories: Memories) -> None:
+        self._rehearsal, self._guidance = rehearsal, guidance
+        self.memories, self.ledger = memories, grown(None, memories)
+
+    def moments(self, case: Case) -> Moments:
+        frames = self._rehearsal.world.facts.lesson_frames
+        return Moments(case, frames, self.memories.similarity, self._guidance.threshold)
+
+    def adopt(self, verdict: Verdict) -> None:
+        self.memories, self.champion = verdict.memories, verdict.champion
+        self.ledger = grown(self.ledger, self.memories)
+
+    def note(self, column: int, memory: int | slice, count: int | Array = 1) -> None:
+        self.ledger = self.ledger.copy()
+        self.ledger[memory, column] += count
+
+    def consider(self, case: Case, draft: Draft, rng: np.random.Generator) -> Verdict | None:
+        """What keeping a lesson would come to; None if it does not help. Nothing changes."""
+        guidance, moments, new = self._guidance, self.moments(case), len(self.memories)
+        memories = self.memories.with_responses([*self.memories.responses, draft.response])
+        entries = moments.at(draft.views)
+        entries["memory"], entries["stop"] = new, len(draft.response.durations)
+        entries["first"], entries["skip"], entries["place"] = draft.parts, draft.skips, draft.places
+        within = case.reach / 10 if guidance.replace_within is None else guidance.replace_within
+        near = np.abs(memories.triggers["place"] - draft.places[0]) <= within
+        if not guidance.rehearse:
+            memories = memories.retiring(*memories.triggers["memory"][near].tolist()).with_triggers(entries[:1])
+            return Verdict(memories, self._rehearsal.measure(self.champion.genome, memories), case.fitness)
+
+        # Where starts vary, another episode may come upon the lesson in its middle, so each view can be a way in.
+        ways_in = [entries, entries[:1]] if guidance.entries and self._rehearsal.varies else [entries[:1]]
+        bases = [replace(memories, triggers=memories.triggers[~near])] * bool(near.any() and not self._rehearsal.varies)
+        candidates = (
+            base.with_triggers(triggers)
+            for base in (*bases, memories)
+            for way_in in ways_in
+            for triggers in moments.widened(way_in, draft.frame)
+        )
+        return (
+            self._rehearsal.best_of(case, self.champion, candidates)
+            or (self._reused(case, moments, memories, [new], rng) if guidance.reuse else None)
+            or (self._improved(case, memories.with_triggers(entries[:1]), new, rng) if guidance.plasticity else None)
+        )
+
+    def help_itself(self, case: Case, rng: np.random.Generator, mutate: bool) -> bool:
+        """Get a case further with the memories already held: as they are at another moment, or a little changed."""
+        verdict, acted = None, case.trace.recalled[case.trace.recalled >= 0]
+        if self._guidance.reuse and self.memories.active:
+            verdict = self._reused(case, self.moments(case), self.memories, self.memories.active, rng)
+        if verdict:
+            self.note(HELPED, int(verdict.memories.triggers["memory"][-1]))
+        elif mutate and self._guidance.plasticity and len(acted):
+            verdict = self._improved(case, self.memories, int(acted[-1]), rng)
+        if verdict:
+            self.adopt(verdict)
+        return verdict is not None
+
+    def _reused(
+        self, case: Case, moments: Moments, memories: Memories, among: list[int], rng: np.random.Generator
+    ) -> Verdict | None:
+        with closing(self._rehearsal.world.episode()) as episode:
+            verdict = None
+            for frame, trigger in islice(promising(case, moments, memories, among, episode, rng), REHEARSALS):
+                candidates = map(memories.with_triggers, moments.widened(trigger, frame))
+                if verdict := self._rehearsal.best_of(case, self.champion, candidates):
+                    break
+            self._rehearsal.simulated += episode.simulated
+        return verdict
+
+    def _improved(self, case: Case, memories: Memories, index: int, rng: np.random.Generator) -> Verdict | None:
+        """Climb by small changes to one memory, until it passes."""
+        rehearsal, seeds = self._rehearsal, [case.trace.seed]
+        best = rehearsal.play(case.genome, memories, seeds).fitness[0]
+        for _ in range(MUTATIONS):
+            responses = list(memories.responses)
+            responses[index] = mutated(responses[index], rehearsal.world.actions, rng)
+            changed = memories.with_responses(responses)
+            scores = rehearsal.play(case.genome, changed, seeds)
+            if verdict := rehearsal.judge(case, self.champion, changed, scores):
+                return verdict
+            if scores.fitness[0] >= best:
+                memories, best = changed, scores.fitness[0]
+        return None
+
+    def audit(self, case: Case) -> bool:
+        """Play the champion without each of the last memories that it recalled, and retire one that holds it back."""
+        for index in list(dict.fromkeys(case.trace.recalled[case.trace.recalled >= 0][::-1].tolist()))[:AUDITS]:
+            without = self.memories.retiring(index)
+            champion = self._rehearsal.measure(self.champion.genome, without)
+            if champion.fitness < self.champion.fitness:
+                self.note(HELPED, index)
+            elif champion.fitness > self.champion.fitness:
+                self.note(HARMED, index)
+                if (
+                    not self.ledger[index, PINNED]
+                    and self.ledger[index, HARMED] >= self._rehearsal.varies * self.ledger[index, HELPED]
+                ):
+                    self.adopt(Verdict(without, champion, case.fitness))
+                    return True
+        return False
