@@ -1,4 +1,4 @@
-"""What lessons and memories are worth. Name sections to run only those: gains, transfer, ablation, starts, forms, scale."""
+"""What lessons and memories are worth. Name sections to run only those."""
 
 import sys
 from dataclasses import replace
@@ -91,6 +91,7 @@ def gains():
             train(worlds, teacher="search", preset="thesis"),
         )
         row("unguided", alone, alone)
+        row("thesis preset, unguided", train(worlds, preset="thesis"), alone)
         row("thesis preset, `search`", thesis, alone)
         row("`search`", guided, alone)
         for teacher in ("sloppy", "random", "bad"):
@@ -99,19 +100,16 @@ def gains():
         for keys in (["world_steps"], ["world_steps", "teacher_steps"]):
             work = [sum(values(runs, key) for key in keys) for runs in (guided, alone)]
             per_frame = interval(gains_of(guided) / work[0], gains_of(alone) / work[1])
-            print(
-                f"counting {keys}: gain for as many frames {equal_work(guided, alone, keys)}, gain per frame {per_frame}"
-            )
+            print(f"{keys}: gain in as many frames {equal_work(guided, alone, keys)}, for each frame {per_frame}")
 
 
 def random_strings(path, rng):
     """A memory file whose memories have random actions, and the same durations."""
     document, run = storage.read(path, "memories"), train(["platformer"], [0], generations=1)[0]
-    for response in document["memories"]["responses"]:
-        response["actions"] = run.actions.sample(rng, len(response["durations"]))
-        parts = zip(response["views"], response["actions"], strict=True)
-        networks = [train_response(view[None], run.actions.targets(action), 3, rng) for view, action in parts]
-        response["networks"] = join(networks)._asdict()
+    stored = document["memories"]
+    stored["actions"] = run.actions.sample(rng, len(stored["durations"]))
+    parts = zip(stored["views"], map(run.actions.targets, stored["actions"]), strict=True)
+    stored["networks"] = join([train_response(view[None], target, 3, rng) for view, target in parts])._asdict()
     storage.write(path := peer_neat.fresh_file(".memories"), "memories", document)
     return path
 
@@ -142,7 +140,9 @@ def population_of(run):
 
 def recall_errors(runs):
     """In the last population. A recall is false if it is over 100 pixels from every place where its memory was bound.
-    One is missed if a genome passes such a place with no memory acting, and then fails within 200 pixels."""
+
+    One is missed if a genome passes such a place with no memory acting, and then fails within 200 pixels.
+    """
     false, missed = [], []
     for run in runs:
         rollouts, networks, memories = open_rollouts(recipe_of(run, None, None)), population_of(run), run.player()[1]
@@ -187,7 +187,7 @@ def ablation():
 
 
 def starts():
-    print(f"{VARIED}, successes in 100 fresh episodes; unguided {successes(train([VARIED]))}")
+    print(f"{VARIED}, successes in 100 fresh episodes; unguided {successes(train([VARIED]))}", flush=True)
     for name, guidance in VARIANTS.items():
         runs = train([VARIED], teacher="search", guidance=guidance)
         print(f"| {name} | {successes(runs)} | lessons {interval(values(runs, 'answered'))} |", flush=True)
@@ -257,9 +257,8 @@ def scale():
         np.mean([s for run in runs for s, r in zip(run.column("seconds"), run.column("self_help"), strict=True) if r])
         for runs in (many, few)
     ]
-    print(
-        f"a generation that helps itself: {stalls[0] * 1e3:.0f} ms with {len(run.held)} memories, {stalls[1] * 1e3:.0f} ms with {len(files[0].memories)}"
-    )
+    for count, stall in zip((len(run.held), len(files[0].memories)), stalls, strict=True):
+        print(f"a generation that helps itself, with {count} memories: {stall / generation:.0f} times one with none")
 
 
 if __name__ == "__main__":

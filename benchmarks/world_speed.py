@@ -6,7 +6,7 @@ import peer_neat
 from timing import compare, seconds, use_one_core
 
 import legup
-from legup.memories.memory import Memory
+from legup.memories.memory import Response
 from legup.rollouts.choice import open_rollouts
 from legup.worlds.catalog import recipe_for
 from legup.worlds.options import WorldOptions
@@ -52,9 +52,12 @@ def checking_memories(world, count, seeds, **settings):
     champion, none = run.player()
     rollouts, networks = open_rollouts(recipe_for(world, WorldOptions())), learner.ask()
     seen = rollouts.trace(champion, none, 0).stimuli
-    near_misses = seen[np.linspace(0, len(seen) - 1, count).astype(int)]
-    near_misses[:, -1] += 3  # they differ in the last input alone, the slowest case
-    held = none.holding([Memory(0, 0, np.ones(1, np.int64), trigger, champion.genomes) for trigger in near_misses])
+    near_misses = np.zeros(count, none.triggers.dtype)
+    near_misses["stimulus"] = seen[np.linspace(0, len(seen) - 1, count).astype(int)]
+    near_misses["stimulus"][:, -1] += 3  # they differ in the last input alone, the slowest case
+    near_misses["memory"], near_misses["stop"], near_misses["scale"], near_misses["width"] = range(count), 1, 1, 0.5
+    response = Response(world, 0, np.ones(1, np.int64), np.zeros((1, run.actions.width)), seen[:1], champion.genomes)
+    held = none.with_responses([response] * count).with_triggers(near_misses)
     times = [
         [
             seconds(lambda memories=memories: rollouts.play(networks, memories, seeds, True), 10)

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 import legup
 from legup.memories.agent import Agent
-from legup.memories.memory import Memories, Memory
-from legup.memories.recall import NOTHING, Recall
+from legup.memories.memory import Memories, Response
+from legup.memories.recall import NOTHING, Recall, trigger_type
 from legup.memories.training import train_response
 from legup.networks.genes import join
 from legup.networks.networks import Anatomy, Networks
@@ -19,8 +19,14 @@ from legup.worlds.senses import Senses
 ACTIONS = Actions(spaces.Discrete(5))
 
 
+def table(stimuli, width):
+    triggers = np.zeros(len(stimuli), trigger_type(2))
+    triggers["stimulus"], triggers["scale"], triggers["width"] = stimuli, 1, width
+    return triggers
+
+
 def recalled(triggers, stimulus, similarity="angle", threshold=0.015):
-    return Recall(np.array(triggers), similarity, threshold)(np.array(stimulus, np.float32))
+    return Recall(table(triggers, threshold), similarity)(np.array(stimulus, np.float32))
 
 
 @given(st.floats(0, math.pi), st.floats(0.001, 3), st.floats(0.01, 100))
@@ -57,15 +63,22 @@ def test_back_propagation_reaches_the_target_in_neats_own_genes(seed, samples, s
 def memory(trigger, *parts):
     trigger, rng = np.float32(trigger), np.random.default_rng(0)
     networks = [train_response(trigger[None], ACTIONS.targets(np.array([action])), 15, rng) for action, _ in parts]
-    return Memory(0, 0, np.array([frames for _, frames in parts]), trigger, join(networks))
+    return Response(
+        "", 0, np.array(parts)[:, 1], np.array(parts)[:, :1], np.tile(trigger, (len(parts), 1)), join(networks)
+    )
 
 
 @pytest.mark.parametrize(
     ("views", "actions"),
-    [("-a-----", "0112000"), ("-aaaa--", "0112112"), ("-ab----", "0133300"), ("-ba----", "0333000")],
+    [("-a-----", "0112000"), ("-aaaa--", "0112112"), ("-ab----", "0133300"), ("-ba----", "0333000"), ("-c-", "010")],
 )
 def test_a_memory_plays_its_parts_and_gives_way_only_to_a_newer_one(views, actions):
     idle = legup.NEAT(2, 5, 2, initial_connection="unconnected", bias_init_stdev=0).ask()
-    held = Memories(2, 5, "angle", 0.015, (memory([1, 0], (1, 2), (2, 1)), memory([0, 1], (3, 3))))
+    triggers = table([[1, 0], [0, 1], [1, 1]], 0.015)
+    triggers["memory"], triggers["stop"], triggers["skip"] = [0, 1, 0], [2, 1, 1], [0, 0, 1]
+    responses = memory([1, 0], (1, 2), (2, 1)), memory([0, 1], (3, 3))
+    held = Memories.none(2, 5, "angle").with_responses(responses).with_triggers(triggers)
     agent = Agent(idle, held, Senses.of(spaces.Box(-1, 1, (2,))), ACTIONS, hold=4)
-    assert "".join(str(agent({"a": [1, 0], "b": [0, 1], "-": [-1, -1]}[view])) for view in views) == actions
+    assert (
+        "".join(str(agent({"a": [1, 0], "b": [0, 1], "c": [1, 1], "-": [-1, -1]}[view])) for view in views) == actions
+    )

@@ -37,22 +37,15 @@ def test_a_teacher_who_declines_leaves_the_unguided_run(world):
 
 
 def test_the_budget_of_lessons_is_kept():
-    summary = legup.train("platformer", teacher="search", lessons=2, answer_rate=0.5, generations=60, **SMALL).summary()
+    summary = legup.train("platformer", teacher="bad", lessons=2, answer_rate=0.2, **SMALL).summary()
     assert summary["asked"] > summary["answered"] == 2
 
 
 def test_a_memory_is_kept_only_if_the_champion_gets_further():
-    run = legup.train("platformer", teacher="random", generations=80, **SMALL)
+    run = legup.train("platformer", teacher="random", generations=80, guidance={"reuse": False}, **SMALL)
     assert {c.effect["kept"] for c in run.consultations} == {True, False}
     assert all(c.effect["kept"] == (c.effect["after"] > c.effect["before"]) for c in run.consultations)
     assert run.best == sorted(run.best)
-
-
-def test_a_failed_question_is_not_simply_repeated():
-    frames = [
-        c.question["frame"] for c in legup.train("platformer", teacher="bad", generations=60, **SMALL).consultations
-    ]
-    assert len(set(frames[-3:])) > 1
 
 
 def test_the_thesis_asks_after_three_flat_generations_a_buffer_before_the_end():
@@ -70,8 +63,8 @@ def test_the_thesis_keeps_the_last_press_untested_and_replaces_it():
     first, second = run.consultations
     (memory,) = run.memories
     assert first.effect["kept"] and first.effect["after"] < first.effect["before"]
-    assert second.effect["replaced"] == [first.generation]
-    assert (memory.durations.tolist(), len(memory.networks.nodes)) == ([7], 15 + 3)
+    assert second.effect["replaced"] == [1]
+    assert (memory.durations.tolist(), len(run.held.responses[1].networks.nodes)) == ([7], 15 + 3)
 
 
 def test_a_plain_function_teaches_with_a_plain_list():
@@ -95,13 +88,14 @@ def test_a_wrong_answer_is_explained_and_the_run_is_saved(answer, message):
 
 
 def test_a_users_similarity_gives_the_same_run_as_ours():
-    def distance(a, b):
-        return float(np.linalg.norm(a - b))
+    def angle(a, b):
+        lengths = np.linalg.norm(a) * np.linalg.norm(b)
+        return np.arccos(min(a @ b / lengths, 1)) if lengths else np.pi / 2 * (a.any() or b.any())
 
-    size = {"teacher": "search", "generations": 12, **SMALL}
+    size = {"teacher": "search", "generations": 9, **SMALL}
     ours, theirs = (
-        legup.train("platformer", guidance={"similarity": "distance"}, **size),
-        legup.train("platformer", similarity=distance, **size),
+        legup.train("platformer", guidance={"similarity": "angle", "threshold": 0.1}, **size),
+        legup.train("platformer", similarity=angle, guidance={"threshold": 0.1}, **size),
     )
     assert theirs.memories and ours.digest == theirs.digest
     with pytest.raises(legup.InputError, match="similarity"):

@@ -28,7 +28,11 @@ def train(world, **settings):
 
 
 def results(run):
-    return {key: value for key, value in run.summary().items() if key not in ("path", "seconds", "world_steps")}
+    return {
+        key: value
+        for key, value in run.summary().items()
+        if key not in ("path", "seconds", "world_steps", "rehearsal_steps")
+    }
 
 
 @pytest.mark.parametrize("world", WORLDS)

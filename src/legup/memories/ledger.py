@@ -38,6 +38,11 @@ class Memory:
     """What was seen as its lesson began."""
     triggers: Array = field(repr=False)
 
+    @property
+    def cue(self) -> Array:
+        """The stimulus of its first trigger; with none as yet, its view."""
+        return self.triggers["stimulus"][0] if len(self.triggers) else self.view
+
     def summary(self) -> Document:
         sizes = {"parts": len(self.durations), "frames": int(self.durations.sum()), "triggers": len(self.triggers)}
         return {key: value for key, value in vars(self).items() if not isinstance(value, np.ndarray)} | sizes

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -30,18 +31,6 @@ class Response:
     """(parts, inputs) what was seen as each part began."""
     networks: Genomes = field(repr=False)
 
-    def stored(self) -> Document:
-        return vars(self) | {"networks": self.networks._asdict()}
-
-    @classmethod
-    def restored(cls, stored: Document, inputs: int, outputs: int) -> Self:
-        networks, durations = restore_genomes(stored["networks"], inputs, outputs), stored["durations"].astype(np.int64)
-        if not 0 < networks.size == len(durations) or durations.min() < 1:
-            raise ValueError("a memory's parts do not match their durations")
-        actions = stored["actions"].astype(np.float64).reshape(networks.size, -1)
-        views = stored["views"].astype(np.float32).reshape(networks.size, inputs)
-        return cls(str(stored["source"]), int(stored["generation"]), durations, actions, views, networks)
-
 
 class Repertoire:
     """Responses, with what is worked out from them. It is shared for as long as only triggers change."""
@@ -66,12 +55,37 @@ class Repertoire:
         return np.concatenate([np.zeros((0, self.inputs), np.float32), *(r.views for r in self.responses)])
 
     @cached_property
-    def wiring(self) -> Wiring:
-        return wire(join([response.networks for response in self.responses]), self.inputs, self.outputs)
+    def networks(self) -> Genomes:
+        return join([response.networks for response in self.responses])
 
     @cached_property
-    def stored(self) -> list[Document]:
-        return [response.stored() for response in self.responses]
+    def wiring(self) -> Wiring:
+        return wire(self.networks, self.inputs, self.outputs)
+
+    @cached_property
+    def stored(self) -> Document:
+        """All the parts end to end."""
+        actions = [response.actions for response in self.responses] or [np.zeros((0, 1))]
+        return {
+            "taught": [(response.source, response.generation) for response in self.responses],
+            **{key: getattr(self, key) for key in ("first_part", "durations", "views")},
+            "actions": np.concatenate(actions),
+            "networks": self.networks._asdict(),
+        }
+
+    @classmethod
+    def restored(cls, stored: Document, inputs: int, outputs: int) -> Self:
+        networks, starts = restore_genomes(stored["networks"], inputs, outputs), stored["first_part"].tolist()
+        durations, actions = stored["durations"].astype(np.int64), stored["actions"].astype(np.float64)
+        views = stored["views"].astype(np.float32).reshape(networks.size, inputs)
+        whole = starts[0] == 0 and starts[-1] == networks.size == len(durations) == len(actions) and actions.ndim == 2
+        if not (whole and (durations > 0).all() and (np.diff(starts) > 0).all()):
+            raise ValueError("its memories' parts do not match their durations")
+        responses = [
+            Response(str(source), int(generation), durations[a:b], actions[a:b], views[a:b], networks.part(a, b))
+            for (source, generation), (a, b) in zip(stored["taught"], pairwise(starts), strict=True)
+        ]
+        return cls(responses, inputs, outputs)
 
 
 class Parts(NamedTuple):
@@ -157,12 +171,12 @@ class Memories:
         return Parts(spans, repertoire.durations, repertoire.wiring)
 
     def stored(self) -> Document:
-        return {"responses": self.repertoire.stored, "triggers": self.triggers, "retired": sorted(self.retired)}
+        return self.repertoire.stored | {"triggers": self.triggers, "retired": sorted(self.retired)}
 
     def restored(self, stored: Document) -> Self:
         """What was stored, checked, under this one's similarity."""
         sizes = self.repertoire.inputs, self.repertoire.outputs
-        memories = self.with_responses([Response.restored(response, *sizes) for response in stored["responses"]])
+        memories = replace(self, repertoire=Repertoire.restored(stored, *sizes))
         triggers, counts = stored["triggers"].view(self.triggers.dtype), np.diff(memories.repertoire.first_part)
         first, stop, owner = triggers["first"], triggers["stop"], triggers["memory"]
         if not ((owner >= 0) & (first >= 0) & (first < stop) & (stop <= counts[owner])).all():

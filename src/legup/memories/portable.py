@@ -33,5 +33,7 @@ def fitted(packed: Document, here: Document, empty: Memories, origin: str) -> Me
             f"{' that mean something else' * alike} and {ours[1].space}. Use memories from a world of the same kind."
         )
     memories = empty.restored(packed["memories"])
+    if any(response.actions.shape[1] != ours[1].width for response in memories.responses):
+        raise ValueError("its actions are not of the width that it says")
     same = all(there[key] == here[key] for key in ("identity", "similarity"))
     return memories if same else replace(memories, triggers=empty.triggers)

@@ -8,7 +8,7 @@ from legup.storage import Document
 def intervened(state: Document, intervention: Document) -> Document:
     """The state of guided play after `{"retire": number}` or `{"restore": number}`. It needs no world."""
     restore = "restore" in intervention
-    number, count = intervention["restore" if restore else "retire"], len(state["memories"]["responses"])
+    number, count = intervention["restore" if restore else "retire"], len(state["memories"]["taught"])
     if not 1 <= number <= count:
         held = f"memories 1 to {count}" if count else "no memories"
         raise InputError(f"There is no memory {number}: the run has {held}. See `legup memories list`.")

@@ -60,10 +60,13 @@ def memorise(question: Question, answer: Document, guidance: Guidance, rng: np.r
     world, episode = question.world, question.rewind(answer["start"])
     played = []
     for vector, frames in zip(answer["actions"], answer["frames"].tolist(), strict=True):
-        if not episode.done:
-            before = episode.frame
-            stimuli, progress = episode.follow(np.tile(vector, (frames, 1)))
-            played.append(_Part(vector, episode.frame - before, stimuli[: episode.frame - before], progress))
+        if episode.done and (episode.reached_goal or guidance.single_action):
+            break
+        # What comes after a fatal slip is kept too, since plasticity may mend the slip.
+        before = episode.frame
+        stimuli, progress = episode.follow(np.tile(vector, (frames, 1)))
+        lasted = max(episode.frame - before, 1)
+        played.append(_Part(vector, lasted if episode.reached_goal else frames, stimuli[:lasted], progress))
     if guidance.single_action:
         # The last key press, with the one stimulus at which it came (thesis, 5.4.1).
         idle = world.actions.vectors([world.facts.keys[""]]) if "" in world.facts.keys else np.nan

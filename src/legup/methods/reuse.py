@@ -14,6 +14,8 @@ from legup.worlds.world import Episode
 
 TRIES = 120
 """Pairs of a moment and a part to start from, however many memories there are."""
+SHORTLIST = 256
+"""The most parts that those are chosen among."""
 
 
 def promising(
@@ -23,6 +25,8 @@ def promising(
     repertoire, trace = memories.repertoire, case.trace
     owners = np.arange(len(memories)).repeat(np.diff(repertoire.first_part))
     parts = np.flatnonzero(np.isin(owners, among))
+    if len(parts) > SHORTLIST:
+        parts = np.sort(rng.choice(parts, SHORTLIST, replace=False))
     taught, frames = Recall(moments.at(repertoire.views[parts]), memories.similarity), sorted(moments.nearby)
     gaps = np.array([taught.gaps(trace.stimuli[frame]) for frame in frames])
     gaps = (gaps + 0.1 * gaps.mean()) * rng.lognormal(0, 0.3, gaps.shape)  # so that the next stall tries others

@@ -74,18 +74,27 @@ def restore_genomes(stored: Mapping[str, Any], inputs: int, outputs: int) -> Gen
     for genes, start in ((genomes.nodes, genomes.node_start), (genomes.links, genomes.link_start)):
         if len(start) != genomes.size + 1 or start[0] != 0 or start[-1] != len(genes) or (np.diff(start) < 0).any():
             raise ValueError("its genomes overlap")
-    for index in range(genomes.size):
-        nodes, links, *_ = genomes.part(index, index + 1)
-        ids, sources, targets = nodes["id"], links["source"], links["target"]
-        ends = np.concatenate([targets, sources[(sources >= inputs) | (sources < 0)]])
-        if not (
-            ids[:outputs].tolist() == list(range(inputs, inputs + outputs))
-            and (ids[1:] > ids[:-1]).all()
-            and (targets[1:] >= targets[:-1]).all()
-            and (ids.take(ids.searchsorted(ends), mode="clip") == ends).all()
-        ):
-            raise ValueError(f"genome {index} is not a network")
+    for first in range(0, genomes.size, 1024):
+        if not _are_networks(genomes.part(first, first + 1024), inputs, outputs):
+            raise ValueError("a genome is not a network")
     return genomes
+
+
+def _are_networks(genomes: Genomes, inputs: int, outputs: int) -> bool:
+    """Whether each genome has its outputs, has its genes in order, and has the nodes that its links join."""
+    nodes, links, node_start, link_start = genomes
+    if (np.diff(node_start) < outputs).any():
+        return False
+    owners = np.arange(genomes.size, dtype=np.int64) << 33
+    ids, base = owners.repeat(np.diff(node_start)) + nodes["id"], owners.repeat(np.diff(link_start))
+    sources, targets = links["source"], base + links["target"]
+    ends = np.concatenate([targets, (base + sources)[(sources >= inputs) | (sources < 0)]])
+    return bool(
+        (nodes["id"][node_start[:-1, None] + np.arange(outputs)] == np.arange(inputs, inputs + outputs)).all()
+        and (ids[1:] > ids[:-1]).all()
+        and (targets[1:] >= targets[:-1]).all()
+        and (ids.take(ids.searchsorted(ends), mode="clip") == ends).all()
+    )
 
 
 @inlined

@@ -30,10 +30,12 @@ def fitness_figure(run: Run) -> bytes:
         axes.plot(x, run.mean, color=COLOURS[5], marker=dot, label="mean")
         _mark_lessons(axes, run, True, marker="^", color=COLOURS[1], markersize=8, label="lesson, kept")
         _mark_lessons(axes, run, False, marker="x", color=INK, label="lesson, not kept")
+        if at := np.flatnonzero(run.column("self_help")).tolist():
+            axes.plot(x[at], np.take(run.best, at), "o", color=COLOURS[2], markersize=5, label="helped itself")
         if run.solved_at:
             axes.axvline(run.solved_at, color=COLOURS[2], linestyle=":", label="solved")
         _label(axes, "Fitness")
-        axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=5)
+        axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=6)
         return picture(axes)
 
 

@@ -13,11 +13,14 @@ from legup.report.comparison import grouped, table, teacher_in_words, typical
 from legup.report.curves import comparison_figure, fitness_figure, species_figure
 from legup.report.network import network_figure
 from legup.report.replay import gif
+from legup.report.triggers import stimulus_png
 from legup.runs.record import new_file, refuse_existing
 from legup.runs.run import Run
 from legup.version import __version__
 from legup.worlds.catalog import ProgressLike, WorldLike
 from legup.worlds.platformer.physics import SPAN
+
+_MOST_MEMORIES = 60
 
 
 def _embedded(content: bytes, kind: str = "svg+xml") -> str:
@@ -35,6 +38,10 @@ def _details(name: str, run: Run, world: WorldLike | None, progress: ProgressLik
         "name": name,
         "run": run,
         "summary": run.summary(),
+        "memories": [
+            (memory.summary(), _embedded(stimulus_png(run, memory.cue), "png"))
+            for memory in run.all_memories[-_MOST_MEMORIES:]
+        ],
         "replay": replay,
         "why_no_replay": why_not,
         "fitness": _embedded(fitness_figure(run)),

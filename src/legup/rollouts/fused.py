@@ -31,7 +31,7 @@ from legup.worlds.platformer.physics import (
 from legup.worlds.platformer.world import Platformer
 from legup.worlds.world import Scores
 
-_MEMO = 4096
+_MEMO = 1 << 16
 _NO_RECORD = np.zeros((0, 4))
 
 
@@ -42,13 +42,13 @@ class _Thread:
         self._world, self._level = world, tuple(world.level)
         self._memories: Memories | None = None
         state, view = np.zeros(state_size(world.level), np.int64), np.zeros(SPAN * SPAN, np.float32)
-        self._scratch = state, view, np.zeros(3, np.int64), np.zeros(3), np.zeros((_MEMO, 3), np.int64)
+        self._scratch = state, view, np.zeros(3, np.int64), np.zeros(3), np.zeros((_MEMO + 1, 4), np.int64)
 
     def play(self, networks: Networks, memories: Memories, first: int, results: Array, record: Array) -> Array:
         """Returns how often each memory was recalled."""
         if memories is not self._memories:
             self._memories, self._recall = memories, memories.recall()
-            self._scratch[-1].fill(-1)
+            self._scratch[-1][_MEMO, 0] += 1
         world, values = self._world, np.empty(networks.wiring.width)
         brain = pack_brain(networks, memories, world.actions, world.facts.hold)
         triggers = tuple(self._recall.triggers)
@@ -141,10 +141,13 @@ def _play(
 
 @inlined
 def _recall_once(level: Level, state: Any, triggers: Triggers, view: Any, memo: Any) -> Any:
-    """Two numbers fix the view, so what it recalls is looked up: that is why checking memories costs so little."""
+    """Two numbers fix the view, so what it recalls is looked up: that is why checking memories costs so little.
+
+    The last row of `memo` numbers the present set of memories, and an entry from any other set is out of date.
+    """
     tile, enemies = state[VIEW_TILE], state[VIEW_ENEMIES]
     entry = memo[(tile + (enemies * 0x2545F4914F6CDD1D >> 40)) & (_MEMO - 1)]
-    if entry[0] != tile or entry[1] != enemies:
+    if entry[0] != memo[_MEMO, 0] or entry[1] != tile or entry[2] != enemies:
         look(level, state, view)
-        entry[0], entry[1], entry[2] = tile, enemies, recall(triggers, view)
-    return entry[2]
+        entry[0], entry[1], entry[2], entry[3] = memo[_MEMO, 0], tile, enemies, recall(triggers, view)
+    return entry[3]

@@ -39,7 +39,7 @@ def imported(sources: Sequence[Run | PathLike], here: Document, empty: Memories)
         is_run = isinstance(source, Run) or storage.kind_of(path, KIND) == "run"
         packed = _packed(source if isinstance(source, Run) else open_run(path)) if is_run else storage.read(path, KIND)
         with storage.reading(path):
-            if len(memories) + len(packed["memories"]["responses"]) > MEMORY_LIMIT:
+            if len(memories) + len(packed["memories"]["taught"]) > MEMORY_LIMIT:
                 raise InputError(f"With {path} there would be more memories than the limit of {MEMORY_LIMIT:,}.")
             memories = memories.joined(fitted(packed, here, empty, str(path)))
     return memories

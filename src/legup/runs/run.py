@@ -125,7 +125,7 @@ class Run:
             "solved_at": self.solved_at,
             "asked": len(self.consultations),
             "answered": sum(c.answer is not None for c in self.consultations),
-            "memories": len(memories["responses"]) - len(memories["retired"]),
+            "memories": len(memories["taught"]) - len(memories["retired"]),
             "self_help": sum(self.column("self_help")),
             "decisions": sum(self.column("decisions")),
             "world_steps": sum(self.column("world_steps")),

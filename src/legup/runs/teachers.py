@@ -12,6 +12,7 @@ from legup.runs.stored_world import check_fit
 from legup.teachers.policy import policy_teacher
 from legup.teachers.simulated import SIMULATED
 from legup.worlds.lesson import Question
+from legup.worlds.world import RewindError, World
 
 TeacherLike = str | Callable[[Question], Any] | None
 AGENT = "agent:"
@@ -37,14 +38,15 @@ def _named(name: str) -> Callable[[Question], Any] | None:
         return SIMULATED.get(name)
     if not name.startswith(AGENT):
         return load_function(name)
-    run = open_run(name.removeprefix(AGENT))
-    teach = policy_teacher(run.agent)
+    return policy_teacher(open_run(name.removeprefix(AGENT)).agent)
 
-    def if_it_fits(question: Question) -> Any:
-        check_fit(run, question.world)
-        return teach(question)
 
-    return if_it_fits
+def check_teacher(spec: TrainSpec, world: World) -> None:
+    """Refuse a teacher who could not teach in this world."""
+    if spec.teacher != "none" and not world.facts.repeatable:
+        raise RewindError.of(world)
+    if spec.teacher.startswith(AGENT):
+        check_fit(open_run(spec.teacher.removeprefix(AGENT)), world)
 
 
 def plan_of(spec: TrainSpec, teacher: TeacherLike) -> Plan:

@@ -17,9 +17,8 @@ from legup.runs.record import Record, fresh_path, refuse_existing, sole_writer
 from legup.runs.run import OwnFunctions, PathLike, Run, open_run
 from legup.runs.spec import TrainSpec, complete, merged, nested, read_config
 from legup.runs.stored_world import changed_code, check_fit, check_same, describe_world, recipe_of, uses_own_code
-from legup.runs.teachers import AGENT, BUILT_IN, TeacherLike, plan_of, teacher_name
+from legup.runs.teachers import AGENT, BUILT_IN, TeacherLike, check_teacher, plan_of, teacher_name
 from legup.worlds.catalog import ProgressLike, WorldLike, is_platformer, recipe_for
-from legup.worlds.world import RewindError
 
 Watch = Callable[[Path, Record], None]
 """Called when the file has been made and after each generation. Watching changes nothing."""
@@ -60,8 +59,7 @@ def train(
     refuse_existing(path)
 
     with rollouts_for(recipe, spec) as rollouts:
-        if plan.teacher and not rollouts.world.facts.repeatable:
-            raise RewindError.of(rollouts.world)
+        check_teacher(spec, rollouts.world)
         if source:
             check_fit(source, rollouts.world)
         described = describe_world(recipe, rollouts.world)
@@ -124,6 +122,7 @@ def resume(
         plan, record = plan_of(spec, teacher), run.record
         with rollouts_for(recipe_of(run, world, progress), spec) as rollouts:
             check_same(run, rollouts.world)
+            check_teacher(spec, rollouts.world)
             method = stored_method(run, spec, rollouts)
             if uses_own_code(run) and rollouts.world.facts.repeatable and not method.champion_holds():
                 raise changed_code(run)

@@ -13,7 +13,7 @@ INPUT_LIMIT = 50_000
 _UNBOUNDED = 1e30
 
 Part = dict[str, Any]
-"""Where a piece of the observation is (`path`), and either its `counts` and `starts` or its `scale` and `shift`."""
+"""A piece of the observation: its `path`, and either its `counts` and `starts` or its `shape`, `scale` and `shift`."""
 
 
 class Senses:
@@ -24,7 +24,8 @@ class Senses:
 
     def __init__(self, parts: Sequence[Part]) -> None:
         self.parts = list(parts)
-        self.inputs = sum(int(part["counts"].sum()) if "counts" in part else len(part["scale"]) for part in parts)
+        self.sizes = [int(part["counts"].sum()) if "counts" in part else len(part["scale"]) for part in parts]
+        self.inputs = sum(self.sizes)
 
     @classmethod
     def of(cls, space: spaces.Space[Any]) -> Self:
@@ -98,7 +99,8 @@ def _parts(space: spaces.Space[Any], path: list[str | int]) -> Iterator[Part]:
         )
         bounded = (low > -_UNBOUNDED) & (high < _UNBOUNDED) & (high > low)
         scale = np.where(bounded, np.where(low == 0, 1, 2) / np.where(bounded, high - low, 1), 1.0)
-        yield {"path": path, "scale": scale, "shift": np.where(bounded & (low != 0), -1 - low * scale, 0.0)}
+        shift = np.where(bounded & (low != 0), -1 - low * scale, 0.0)
+        yield {"path": path, "shape": space.shape, "scale": scale, "shift": shift}
     elif not (isinstance(space, spaces.Text) or (space.dtype is not None and space.dtype.kind == "U")):
         raise InputError(
             f"Observations of the kind {type(space).__name__} have no fixed size. "

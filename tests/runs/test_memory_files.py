@@ -1,0 +1,61 @@
+import json
+from pathlib import Path
+
+import pytest
+
+import legup
+from legup.runs.training import verify
+
+SMALL = {"population": 30, "seed": 1}
+
+
+@pytest.fixture
+def taught():
+    return legup.train("platformer", teacher="search", out="taught.legup", **SMALL)
+
+
+def test_memories_carry_to_new_levels_with_no_teacher(taught):
+    legup.export_memories(taught, "jumps.memories")
+    size = {"generations": 30, **SMALL}
+    run, same, alone = (legup.train("platformer:7", memories=m, **size) for m in ("jumps.memories", [taught.path], []))
+    Path("jumps.memories").unlink()
+    assert run.solved_at and not alone.solved_at
+    assert run.digest == same.digest == verify(run)
+    assert run.best[:3] == alone.best[:3]  # they wait for a stall
+
+
+def test_in_their_own_world_memories_keep_their_triggers(taught):
+    assert len(legup.train("platformer:1", memories=taught, generations=1).held.triggers) == len(taught.held.triggers)
+
+
+def test_a_declining_teacher_changes_nothing_with_memories_either(taught):
+    runs = [legup.train("platformer:9", memories=taught, teacher=t, answer_rate=0, **SMALL) for t in ("search", None)]
+    assert runs[0].digest == runs[1].digest
+
+
+def test_memories_that_do_not_fit_are_refused(taught):
+    with pytest.raises(legup.InputError, match=r"do not fit CartPole-v1.*49 inputs.*4 inputs"):
+        legup.train("CartPole-v1", memories=taught)
+    legup.NEAT(2, 1).save("neat.legup")
+    with pytest.raises(legup.InputError, match="NEAT file, not a memories file"):
+        legup.train("platformer", memories="neat.legup")
+
+
+def test_the_memories_commands(taught, cli):
+    def listed():
+        return json.loads(cli("memories", "list", "taught.legup", "--json").stdout)["memories"]
+
+    whole = legup.evaluate(taught)["mean_fitness"]
+    assert cli("memories", "export", "taught.legup").stdout.strip() == "taught.memories"
+    cli("memories", "retire", "taught.legup", 1)
+    assert listed()[0]["retired"] and legup.evaluate(taught.path)["mean_fitness"] < whole
+    assert "already retired" in cli("memories", "retire", "taught.legup", 1, status=2).stderr
+    assert "no memory 99" in cli("memories", "restore", "taught.legup", 99, status=2).stderr
+    legup.resume(taught.path, generations=taught.generations + 3, keep_going=True)
+    cli("memories", "restore", "taught.legup", 1)
+    run = legup.resume(taught.path, generations=taught.generations + 6)
+    assert [i["generation"] - taught.generations for i in run.record.interventions] == [0, 3]
+    assert verify(run) == run.digest
+    assert json.loads(
+        cli("train", "platformer:2", "--memories", "taught.memories", "--generations", 1, "--json").stdout
+    )["memories"]
