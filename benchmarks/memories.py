@@ -177,13 +177,25 @@ VARIANTS = {
 
 
 def ablation():
-    print("| | Rate, `search` | Lessons | Rate, `sloppy` | False recalls, % | Missed, % | Memories off |")
+    print(
+        "| | Rate, `search` | Lessons | Rate, `sloppy` | Population, % | False recalls, % | Missed, % | Memories off |"
+    )
     for name, guidance in VARIANTS.items():
         runs, sloppy = (train(LEVELS, teacher=teacher, guidance=guidance) for teacher in ("search", "sloppy"))
         bare = [100 * legup.evaluate(run, memories=False, episodes=1)["mean_fitness"] for run in runs]
         cells = [interval(rates(runs), digits=0), interval(values(runs, "answered")), interval(rates(sloppy), digits=0)]
-        cells += [*recall_errors(runs), interval(bare, values(runs, "champion_fitness"), digits=0) + "%"]
+        cells.append(interval([100 * run.mean[-1] for run in runs], values(runs, "champion_fitness"), digits=0))
+        cells += [*recall_errors(runs), interval(bare, values(runs, "champion_fitness"), digits=0)]
         print("|", name, "|", " | ".join(cells), "|", flush=True)
+
+
+def harm():
+    """Runs that begin with the thesis preset's memories, which were never tested."""
+    taught = train(LEVELS, teacher="search", preset="thesis", generations=60)
+    for audit in (True, False):
+        guidance = {"similarity": "angle", "threshold": 0.015, "audit": audit}
+        runs = [run for old in taught for run in train([old.world], [old.spec.seed], memories=old, guidance=guidance)]
+        print(f"retiring {'on' if audit else 'off'}: rate {interval(rates(runs), digits=0)}", flush=True)
 
 
 def starts():
@@ -262,6 +274,6 @@ def scale():
 
 
 if __name__ == "__main__":
-    for section in sys.argv[1:] or ("gains", "transfer", "ablation", "starts", "forms", "scale"):
+    for section in sys.argv[1:] or ("gains", "transfer", "ablation", "harm", "starts", "forms", "scale"):
         print(f"\n{section}")
         globals()[section]()

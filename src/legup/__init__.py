@@ -9,13 +9,13 @@ from legup.errors import InputError
 from legup.version import __version__
 
 if TYPE_CHECKING:
+    from legup.api import resume, train
     from legup.learners.neat.neat import NEAT
     from legup.report.network import draw_network
     from legup.runs.evaluation import evaluate
     from legup.runs.memory_files import export_memories, restore_memories, retire_memories
     from legup.runs.run import Run
     from legup.runs.run import open_run as open
-    from legup.runs.training import resume, train
     from legup.teachers.policy import policy_teacher
     from legup.worlds.check import check_world
     from legup.worlds.lesson import Lesson, Question
@@ -34,8 +34,8 @@ _HOMES = {
     "export_memories": "runs.memory_files:export_memories",
     "restore_memories": "runs.memory_files:restore_memories",
     "retire_memories": "runs.memory_files:retire_memories",
-    "resume": "runs.training:resume",
-    "train": "runs.training:train",
+    "resume": "api:resume",
+    "train": "api:train",
 }
 __all__ = ["NEAT", "InputError", "Lesson", "Question", "Run", "__version__"]
 __all__ += ["check_world", "draw_network", "evaluate", "open", "resume", "train"]

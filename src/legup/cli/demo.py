@@ -1,11 +1,13 @@
 """The demo: the same learner with and without a teacher."""
 
+import shutil
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
-from legup.cli.terminal import print_rows, say, working
+from legup.cli.terminal import print_rows, quoted, say, working
 
 POPULATION, GENERATIONS, LESSONS = 50, 150, 10
 
@@ -38,4 +40,5 @@ def demo(
         write_report(runs, folder / "report.html")
     print_rows(table(grouped(runs)))
     print(f"\nReport: {folder / 'report.html'}")
-    print("Teach it yourself, with a function (see docs/teachers.md): legup train platformer --teacher module:function")
+    command = "legup" if shutil.which("legup") else f"{quoted(Path(sys.executable))} -m legup"
+    print(f"Now teach it yourself: {command} train platformer --teacher human")

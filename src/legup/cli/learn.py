@@ -42,11 +42,17 @@ def train(
     ] = False,
     no_cache: options.NoCache = False,
     workers: options.Workers = None,
+    wait: options.Wait = None,
+    inbox: options.Inbox = False,
+    participant: options.Participant = None,
+    full_speed: options.FullSpeed = False,
+    port: options.Port = None,
+    no_browser: options.NoBrowser = False,
     as_json: options.Json = False,
 ) -> None:
     """Train in a world, asking a teacher when stalled."""
     with watching() as watcher:
-        from legup.runs.training import train
+        from legup.api import train
 
         run = train(
             world,
@@ -76,6 +82,7 @@ def train(
             cache=False if no_cache else None,
             workers=workers,
             watch=watcher,
+            **options.for_studio(wait, inbox, participant, full_speed, port, no_browser),
         )
     print_summary(run.summary(), as_json)
     if not as_json:
@@ -92,11 +99,17 @@ def resume(
     progress: options.Progress = None,
     no_cache: options.NoCache = False,
     workers: options.Workers = None,
+    wait: options.Wait = None,
+    inbox: options.Inbox = False,
+    participant: options.Participant = None,
+    full_speed: options.FullSpeed = False,
+    port: options.Port = None,
+    no_browser: options.NoBrowser = False,
     as_json: options.Json = False,
 ) -> None:
     """Carry a run on, exactly as if it had never stopped."""
     with watching() as watcher:
-        from legup.runs.training import resume
+        from legup.api import resume
 
         run = resume(
             path,
@@ -109,6 +122,7 @@ def resume(
             cache=False if no_cache else None,
             workers=workers,
             watch=watcher,
+            **options.for_studio(wait, inbox, participant, full_speed, port, no_browser),
         )
     print_summary(run.summary(), as_json)
     if run.generations < run.spec.generations:

@@ -2,21 +2,23 @@
 
 import sys
 import traceback
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from legup.cli import demo, inspect, learn, memories
+from legup.cli import demo, inspect, learn, memories, studio
 from legup.errors import InputError
 from legup.version import __version__
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False, no_args_is_help=True)
-for command in (demo.demo, learn.train, learn.resume, inspect.show, inspect.replay, inspect.evaluate, inspect.report):
+_COMMANDS: list[Callable[..., None]] = [demo.demo, learn.train, learn.resume, inspect.show, inspect.replay]
+_COMMANDS += [inspect.evaluate, inspect.report, studio.studio, studio.export, inspect.check]
+for command in _COMMANDS:
     app.command()(command)
-app.command()(inspect.check)
-app.add_typer(memories.app, name="memories")
 app.command("list")(inspect.list_choices)
+app.add_typer(memories.app, name="memories")
 
 
 def _version(wanted: bool) -> None:

@@ -20,13 +20,28 @@ WorldArgs = Annotated[
     list[str] | None, Option("--world-arg", metavar="KEY=VALUE", help="An argument for the environment; repeatable.")
 ]
 Teacher = Annotated[
-    str | None, Option(help="none, search, sloppy, bad, random, agent:RUN, or your own as module:function.")
+    str | None, Option(help="none, human, search, sloppy, bad, random, agent:RUN, or your own as module:function.")
 ]
 Lessons = Annotated[int | None, Option(help="Stop asking after this many lessons.")]
 KeepGoing = Annotated[bool, Option("--keep-going", help="Do not stop when solved.")]
 Workers = Annotated[int | None, Option(help="How many cores play episodes. The result is the same.")]
 NoCache = Annotated[bool, Option("--no-cache", help="Simulate every step. The result is the same.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
+
+_STUDIO = "With --teacher human: "
+Wait = Annotated[float | None, Option(metavar="SECONDS", help=_STUDIO + "how long a question waits. 60 by default.")]
+Inbox = Annotated[bool, Option("--inbox", help=_STUDIO + "train on while a question is open.")]
+Participant = Annotated[str | None, Option(metavar="LABEL", help=_STUDIO + "recorded with each answer.")]
+FullSpeed = Annotated[bool, Option("--full-speed", help=_STUDIO + "do not slow down to be followed.")]
+Port = Annotated[int | None, Option(help="The studio's port. By default any free one.")]
+NoBrowser = Annotated[bool, Option("--no-browser", help="Print the studio's address, but do not open it.")]
+
+
+def for_studio(
+    wait: float | None, inbox: bool, participant: str | None, full_speed: bool, port: int | None, no_browser: bool
+) -> dict[str, Any]:
+    switches = {"inbox": inbox, "full_speed": full_speed, "browser": not no_browser}
+    return {"wait": wait, "participant": participant, "port": port} | switches
 
 
 def world_arguments(pairs: list[str] | None) -> dict[str, Any] | None:

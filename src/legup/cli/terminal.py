@@ -61,7 +61,7 @@ class Watcher:
             if self._bar:
                 self._bar.add_task("", total=total, completed=done)
         elif self._bar:
-            self._bar.update(self._bar.task_ids[0], completed=done, description=_standing(record))
+            self._bar.update(self._bar.task_ids[0], total=total, completed=done, description=_standing(record))
         elif time.monotonic() > self._next_line:
             self._next_line = time.monotonic() + _LINE_SECONDS
             say(f"Generation {done} of {total}: {_standing(record)}")
@@ -74,8 +74,7 @@ class Watcher:
 
 
 def _standing(record: "Record") -> str:
-    lessons = sum(c.answer is not None for c in record.consultations)
-    return f"best {record.history[-1]['best']:,.5g}, mean {record.history[-1]['mean']:,.5g}, lessons {lessons}"
+    return f"best {record.history[-1]['best']:,.5g}, mean {record.history[-1]['mean']:,.5g}, lessons {record.answered}"
 
 
 @contextmanager

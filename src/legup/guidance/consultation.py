@@ -1,8 +1,8 @@
 """The exchange with a teacher, and what a method must offer to have one."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol, TypeVar, runtime_checkable
 
 from legup.storage import Document
 
@@ -24,6 +24,29 @@ class Consultation:
     teacher_steps: int
     effect: Document | None = None
     """What came of it. None until the answer, which is recorded first, has taken effect."""
+    notes: Document = field(default_factory=dict)
+    """What a person's studio noted: who answered, how long they took, or why they did not."""
+
+
+class Noted(NamedTuple):
+    """An answer, or None, with notes to record beside it."""
+
+    answer: Any
+    notes: Document
+
+
+@runtime_checkable
+class Attendant(Protocol):
+    """Someone who is present at a run, and may step in."""
+
+    def listening(self) -> bool:
+        """Whether a question is welcome now."""
+
+    def interventions(self, last: bool) -> Iterator[Document]:
+        """What they do before a generation, or after the `last`. Each is saved before the next is asked for."""
+
+    def saved(self) -> None:
+        """Their answer is on disk."""
 
 
 class Method(Protocol[Question]):
@@ -45,6 +68,9 @@ class Method(Protocol[Question]):
 
     def take(self, question: Question, answer: Document | None) -> Document:
         """Let an answer, or the lack of one, take effect; and say what came of it."""
+
+    def intervene(self, intervention: Document) -> Document:
+        """Let something that was not asked for just now take effect; and say what came of it."""
 
     def advance(self) -> Document:
         """Play one generation, and give its row of the history."""

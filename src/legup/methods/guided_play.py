@@ -21,11 +21,11 @@ from legup.methods.episodes import PASS_MARK, Schedule
 from legup.methods.interventions import intervened
 from legup.methods.play_settings import PlaySettings
 from legup.methods.practice import Practice
-from legup.methods.rehearsal import Case, Champion, Rehearsal, Verdict
+from legup.methods.rehearsal import Case, Champion, Rehearsal
 from legup.networks.genes import Genomes, restore_genomes
 from legup.rollouts.rollouts import Rollouts
 from legup.storage import Document
-from legup.worlds.lesson import Question
+from legup.worlds.lesson import Question, Trace
 from legup.worlds.world import Scores
 
 STREAK = 8
@@ -148,6 +148,7 @@ class GuidedPlay:
         for genome in (self._practice.champion.genome, self._straggler):
             case = self._case(genome, STREAK)
             if case and (frame := self._moment(case)) is not None:
+                self._open_case = case
                 return self._question_at(case, frame)
         return None
 
@@ -160,7 +161,7 @@ class GuidedPlay:
         return next((f for f in frames[turn:] + frames[:turn] if moments.key(f) not in self._answered), None)
 
     def _question_at(self, case: Case, frame: int) -> Question:
-        self._open_case, generation = case, self._learner.generation
+        generation = self._learner.generation
         question = Question(
             generation=generation,
             fitness=case.fitness,
@@ -177,31 +178,48 @@ class GuidedPlay:
         question.episode.simulated = 0
         return question
 
-    def _verdict(self, question: Question, answer: Document) -> Verdict | None:
-        rng = generator(self._settings.seed, Stream.MEMORIES, question.generation)
-        question.episode.simulated = 0
-        draft = lessons.memorise(question, answer, self._guidance, rng)
-        self._rehearsal.simulated += self.effort(question)
-        return self._practice.consider(self._open_case, draft, rng)
-
     def take(self, question: Question, answer: Document | None) -> Document:
-        practice = self._practice
+        if answer:
+            self._answered += (self._practice.moments(self._open_case).key(question.frame),)
+        effect = self._learn(self._open_case, question, answer)
+        self._failures = 0 if effect["kept"] else self._failures + 1
+        return effect
+
+    def _learn(self, case: Case, question: Question, answer: Document | None) -> Document:
+        practice, verdict = self._practice, None
         effect: Document = {"kept": False, "before": practice.champion.fitness}
         if answer:
-            self._answered += (practice.moments(self._open_case).key(question.frame),)
-        if answer and (verdict := self._verdict(question, answer)):
+            rng = generator(self._settings.seed, Stream.MEMORIES, question.generation)
+            question.episode.simulated = 0
+            verdict = practice.consider(case, lessons.memorise(question, answer, self._guidance, rng), rng)
+            self._rehearsal.simulated += self.effort(question)
+        if verdict:
             replaced = sorted(index + 1 for index in verdict.memories.retired - practice.memories.retired)
             practice.adopt(verdict)
-            practice.note(HELPED, -1, verdict.fitness > question.fitness)
+            practice.note(HELPED, -1, verdict.fitness > case.fitness)
             effect |= {"kept": True, "memory": len(practice.memories), "replaced": replaced}
+            effect["episode"] = [case.fitness, verdict.fitness]
             self._absorb(practice.memories.triggers, *practice.memories.responses[-1].networks)
             self._stall = self._stall.restarted(practice.champion.fitness)
         question.episode.close()
-        self._failures = 0 if effect["kept"] else self._failures + 1
         return effect | {"after": practice.champion.fitness}
 
-    def intervene(self, intervention: Document) -> None:
-        self.restore(intervened(self.state(), intervention))
+    def intervene(self, intervention: Document) -> Document:
+        """Retire or restore a memory, or learn a lesson that comes with the way to its own start."""
+        if "retire" in intervention or "restore" in intervention:
+            self.restore(intervened(self.state(), intervention))
+        if "lesson" not in intervention:
+            return {}
+        self._measure_again()
+        lesson, champion = intervention["lesson"], self._practice.champion
+        case = self._rehearsal.case(champion.genome, self._practice.memories, [lesson["seed"]])
+        if case is None:
+            return {"kept": False, "before": champion.fitness, "after": champion.fitness}
+        episode, way = self._world.episode(), lesson["way"]
+        episode.reset(lesson["seed"])
+        trace = Trace(lesson["seed"], way, np.full(len(way), -1), *episode.follow(way))
+        episode.close()
+        return self._learn(case, self._question_at(case._replace(trace=trace), len(way)), lesson | {"start": len(way)})
 
     def _measure_again(self) -> None:
         """After the user has retired or restored a memory."""

@@ -12,7 +12,7 @@ from legup.memories.training import actions_of, train_response
 from legup.methods.play_settings import Guidance
 from legup.networks.genes import join
 from legup.storage import Document
-from legup.worlds.lesson import Lesson, Question, runs_of
+from legup.worlds.lesson import Lesson, Question, Trace, runs_of
 
 PART_LIMIT = 2000
 
@@ -57,6 +57,7 @@ class Draft(NamedTuple):
 
 def memorise(question: Question, answer: Document, guidance: Guidance, rng: np.random.Generator) -> Draft:
     """Play the lesson to see what the teacher saw, and train a network for each of its parts."""
+    answer = _from_a_new_view(answer, question.trace) if guidance.rehearse else answer
     world, episode = question.world, question.rewind(answer["start"])
     played = []
     for vector, frames in zip(answer["actions"], answer["frames"].tolist(), strict=True):
@@ -83,6 +84,19 @@ def memorise(question: Question, answer: Document, guidance: Guidance, rng: np.r
             new.setdefault(view.tobytes(), (view, index, skip, float(part.progress[skip])))
     seen, parts, skips, places = map(list, zip(*new.values(), strict=True))
     return Draft(response, answer["start"], np.array(seen), parts, skips, places)
+
+
+def _from_a_new_view(answer: Document, trace: Trace) -> Document:
+    """A memory fires where its view first appears. So begin at such a frame, with the champion's own actions."""
+    start, stimuli = answer["start"], trace.stimuli
+    firsts = {stimuli[frame].tobytes(): frame for frame in runs_of(stimuli[: start + 1])[0].tolist()[::-1]}
+    earlier = max(firsts.values())
+    if earlier == start:
+        return answer
+    actions = np.concatenate([trace.actions[earlier:start], answer["actions"]])
+    starts, _ = runs_of(actions)
+    frames = np.add.reduceat(np.append(np.ones(start - earlier, np.int64), answer["frames"]), starts)
+    return {"start": earlier, "actions": actions[starts], "frames": frames}
 
 
 class _Part(NamedTuple):

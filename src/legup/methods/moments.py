@@ -41,7 +41,7 @@ class Moments:
 
     def gap(self, frame: int) -> float:
         """From a frame's view to the nearest that came before it; for the first view, to the nearest other."""
-        starts, views = self._views
+        (starts, views), frame = self._views, min(frame, len(self._trace.actions))
         gaps = views.gaps(self._trace.stimuli[frame])
         return float((gaps[starts < frame] if frame else gaps[gaps > 0]).min(initial=gaps.max()))
 

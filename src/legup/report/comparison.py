@@ -5,13 +5,14 @@ from statistics import fmean, median
 from typing import Any
 
 from legup.runs.run import Run
-from legup.runs.teachers import BUILT_IN
+from legup.runs.teachers import BUILT_IN, HUMAN
 
 _NO_DIFFERENCE = {"seed", "workers", "cache", "cache_megabytes"}
 
 
 def teacher_in_words(name: str) -> str:
-    return "no teacher" if name == "none" else f"simulated teacher “{name}”" if name in BUILT_IN else f"teacher {name}"
+    other = f"simulated teacher “{name}”" if name in BUILT_IN else f"teacher {name}"
+    return {"none": "no teacher", HUMAN: "taught in the studio"}.get(name, other)
 
 
 def _flat(values: Mapping[str, Any]) -> Iterator[tuple[str, str]]:

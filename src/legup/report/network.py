@@ -25,14 +25,20 @@ def draw_network(network: Network, path: str | os.PathLike[str]) -> None:
     Path(path).write_bytes(network_figure(network, kind=kind))
 
 
-def network_figure(network: Network, grid: int = 0, names: Sequence[str] = (), kind: str = "svg") -> bytes:
-    """With `grid`, the inputs are drawn as a square of that side. `names` are the outputs'."""
+def network_layout(network: Network, grid: int = 0) -> tuple[dict[int, Place], list[tuple[int, int, float]]]:
+    """Where each node that matters goes in a unit square, and the strongest links as (source, target, weight)."""
     inputs, outputs = network.anatomy.inputs, network.anatomy.outputs
     wiring = wire(network.genome, inputs, outputs)
     steps = wiring.steps[: wiring.step_start[1]][["slot", "first", "last"]].tolist()
     links = [(int(wiring.sources[i]), slot, float(wiring.weights[i])) for slot, *span in steps for i in range(*span)]
     places = _places([slot for slot, *_ in steps], links, inputs, outputs, grid)
-    links = sorted(links, key=lambda link: abs(link[2]))[-_MOST_LINKS:]
+    return places, sorted(links, key=lambda link: abs(link[2]))[-_MOST_LINKS:]
+
+
+def network_figure(network: Network, grid: int = 0, names: Sequence[str] = (), kind: str = "svg") -> bytes:
+    """With `grid`, the inputs are drawn as a square of that side. `names` are the outputs'."""
+    inputs, outputs = network.anatomy.inputs, network.anatomy.outputs
+    places, links = network_layout(network, grid)
     strongest = max((abs(weight) for *_, weight in links), default=0) or 1
 
     with canvas(height=4) as axes:

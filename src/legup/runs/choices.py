@@ -19,6 +19,7 @@ def choices() -> dict[str, dict[str, str]]:
         "learners": {"neat": "Evolves networks and their shape."},
         "teachers": {
             "none": "No one is asked.",
+            "human": "You, in the browser.",
             **{name: f"Simulated. {teacher.__doc__}" for name, teacher in SIMULATED.items()},
             "agent:RUN": "The champion of another run, with its memories.",
             "module:function": "Your own, from a question to a lesson.",

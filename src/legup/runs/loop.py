@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from legup.errors import InputError
-from legup.guidance.consultation import Consultation, Method, Teacher
+from legup.guidance.consultation import Attendant, Consultation, Method, Noted, Teacher
 from legup.runs.record import Record
 
 SAVE_SECONDS = 2.0
@@ -22,6 +22,7 @@ class Plan:
     lessons: int | None
     simulated: bool
     """Whether the teacher's answers can be computed again, and so need not be saved at once."""
+    attendant: Attendant | None = None
 
 
 class Loop:
@@ -30,33 +31,62 @@ class Loop:
     def __init__(self, method: Method[Any], record: Record, plan: Plan, save: Callable[[], None]) -> None:
         self._method, self._record, self._plan, self._write = method, record, plan, save
         self._recorded = {c.generation: index for index, c in enumerate(record.consultations)}
-        self._answered = sum(c.answer is not None for c in record.consultations)
+        self._answered = record.answered
+        self._applied = sum("effect" in intervention for intervention in record.interventions)
         self._save_at = time.monotonic() + SAVE_SECONDS
 
     def run(self, watch: Callable[[Record], None]) -> None:
         """However it ends, the last whole generation and every answer are saved."""
         method, record, plan = self._method, self._record, self._plan
-        whole = len(record.history), record.state
+        self._settle()
         try:
             while len(record.history) < plan.generations and (plan.keep_going or not method.solved):
+                self._attend(len(record.history))
                 started = time.perf_counter()
                 self._consult(len(record.history))
                 record.history.append(method.advance() | {"seconds": round(time.perf_counter() - started, 6)})
                 record.state = method.state()
-                whole = len(record.history), record.state
+                self._settle()
                 if time.monotonic() >= self._save_at:
                     self._save()
                 watch(record)
+            self._attend(len(record.history), last=True)
         finally:
             # Ctrl-C can come between any two of the lines above.
-            del record.history[whole[0] :]
-            record.state = whole[1]
+            generations, record.state, applied = self._whole
+            del record.history[generations:]
+            for intervention in record.interventions[applied:]:
+                intervention.pop("effect", None)
             self._save()
+
+    def _settle(self) -> None:
+        self._whole = len(self._record.history), self._record.state, self._applied
+
+    def _attend(self, generation: int, last: bool = False) -> None:
+        """Interventions come before a generation's question, and like answers are saved before they take effect."""
+        record, attendant = self._record, self._plan.attendant
+        self._apply(generation)
+        if attendant and generation not in self._recorded:
+            for intervention in attendant.interventions(last):
+                record.interventions.append(intervention | {"generation": generation})
+                self._answered += "lesson" in intervention
+                self._save()
+                self._apply(generation)
+
+    def _apply(self, generation: int) -> None:
+        record = self._record
+        for intervention in record.interventions[self._applied :]:
+            if intervention["generation"] == generation:
+                intervention["effect"] = self._method.intervene(intervention)
+                record.state, self._applied = self._method.state(), self._applied + 1
+                self._settle()
 
     def _consult(self, generation: int) -> None:
         method, plan, consultations = self._method, self._plan, self._record.consultations
         index = self._recorded.get(generation)
         teacher = plan.teacher if plan.lessons is None or self._answered < plan.lessons else None
+        if plan.attendant and not plan.attendant.listening():
+            teacher = None
         if index is None and teacher is None:
             return
         question = method.question()
@@ -71,13 +101,18 @@ class Loop:
             started = time.perf_counter()
             answer = teacher(question)
             seconds, index = round(time.perf_counter() - started, 6), len(consultations)
+            answer, notes = answer if isinstance(answer, Noted) else (answer, {})
             answer = None if answer is None else method.transcribe(question, answer)
             consultations.append(
-                Consultation(generation, method.describe(question), answer, seconds, method.effort(question))
+                Consultation(
+                    generation, method.describe(question), answer, seconds, method.effort(question), None, notes
+                )
             )
             self._answered += answer is not None
             if not plan.simulated:
                 self._save()
+            if plan.attendant:
+                plan.attendant.saved()
         consultations[index] = replace(consultations[index], effect=method.take(question, consultations[index].answer))
 
     def _save(self) -> None:

@@ -50,11 +50,12 @@ def _intervene(path: PathLike, verb: str, numbers: Sequence[int]) -> Run:
     with sole_writer(Path(path)):
         run = open_run(path)
         record = run.record
-        if any(c.generation == run.generations for c in record.consultations):
+        waiting = any("effect" not in intervention for intervention in record.interventions)
+        if waiting or any(c.generation == run.generations for c in record.consultations):
             raise InputError(f"{path} stopped with an answer still to take effect. Resume it for a generation first.")
         for number in numbers:
             record.state = intervened(record.state, {verb: number})
-            record.interventions.append({"generation": run.generations, verb: number})
+            record.interventions.append({"generation": run.generations, verb: number, "effect": {}})
         record.save(run.path)
     return Run(run.path, record, run.own)
 

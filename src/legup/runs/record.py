@@ -30,7 +30,13 @@ class Record:
     consultations: list[Consultation] = field(default_factory=list)
     """The last may have been answered after `state` was taken."""
     interventions: list[Document] = field(default_factory=list)
-    """What the user did to the run, each with its `generation`. `state` includes them all."""
+    """What the user did to the run, each with its `generation`. `state` includes those that have an `effect`."""
+
+    @property
+    def answered(self) -> int:
+        """Lessons given, asked for or not."""
+        offered = sum("lesson" in intervention for intervention in self.interventions)
+        return offered + sum(consultation.answer is not None for consultation in self.consultations)
 
     def save(self, path: Path) -> None:
         consultations = [vars(consultation) for consultation in self.consultations]
@@ -64,15 +70,32 @@ def new_file(path: Path, content: bytes) -> None:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from None
 
 
+def _lock_of(path: Path) -> FileLock:
+    real = path.resolve()
+    return FileLock(real.with_name(f".{real.name}.lock"), blocking=False)
+
+
+def is_running(path: Path) -> bool:
+    lock = _lock_of(path)
+    with suppress(OSError):
+        try:
+            if Path(lock.lock_file).exists():
+                lock.acquire()
+                lock.release()
+        except Timeout:
+            return True
+    return False
+
+
 @contextmanager
 def sole_writer(path: Path) -> Iterator[None]:
     """Hold a run's file against other processes. The system lets go of it if this one is killed."""
     real = path.resolve()
     new_folders = [folder for folder in real.parents if not folder.exists()]
-    lock = FileLock(real.with_name(f".{real.name}.lock"), blocking=False)
+    lock = _lock_of(path)
     try:
         real.parent.mkdir(parents=True, exist_ok=True)
-        lock.acquire()
+        lock.acquire(blocking=True, timeout=0.2)  # a studio may be looking whether it is held
     except Timeout:
         raise InputError(f"Another process is writing {path}. Wait for it, or stop it.") from None
     except OSError as error:

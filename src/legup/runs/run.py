@@ -124,7 +124,7 @@ class Run:
             "champion_return": champion.get("mean_return"),
             "solved_at": self.solved_at,
             "asked": len(self.consultations),
-            "answered": sum(c.answer is not None for c in self.consultations),
+            "answered": self.record.answered,
             "memories": len(memories["taught"]) - len(memories["retired"]),
             "self_help": sum(self.column("self_help")),
             "decisions": sum(self.column("decisions")),

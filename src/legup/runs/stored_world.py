@@ -21,6 +21,7 @@ def describe_world(recipe: Recipe, world: World) -> Document:
         "actions": world.actions.describe(),
         "hold": world.facts.hold,
         "goal": world.facts.goal,
+        "shares_state": world.lanes == 1,
         "fingerprint": world.fingerprint,
     }
 

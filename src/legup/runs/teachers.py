@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from legup.errors import InputError, suggest
+from legup.guidance.consultation import Attendant
 from legup.own_code import load_function, name_of
 from legup.runs.loop import Plan
 from legup.runs.run import open_run
@@ -15,20 +16,20 @@ from legup.worlds.lesson import Question
 from legup.worlds.world import RewindError, World
 
 TeacherLike = str | Callable[[Question], Any] | None
-AGENT = "agent:"
+AGENT, HUMAN = "agent:", "human"
 BUILT_IN = ("none", *SIMULATED)
 
 
 def teacher_name(teacher: TeacherLike) -> str:
     if callable(teacher):
-        return name_of(teacher)
+        return HUMAN if isinstance(teacher, Attendant) else name_of(teacher)
     name = str(teacher).strip()
-    if name.lower() in BUILT_IN:
+    if name.lower() in (*BUILT_IN, HUMAN):
         return name.lower()
     if ":" not in name:
         raise InputError(
-            f"Unknown teacher {name!r}.{suggest(name, BUILT_IN)} "
-            f"The choices are {', '.join(BUILT_IN)}, agent:RUN, or your own as module:function."
+            f"Unknown teacher {name!r}.{suggest(name, (*BUILT_IN, HUMAN))} "
+            f"The choices are {', '.join(BUILT_IN)}, human, agent:RUN, or your own as module:function."
         )
     return name
 
@@ -57,4 +58,5 @@ def plan_of(spec: TrainSpec, teacher: TeacherLike) -> Plan:
     def now_and_then(question: Question) -> Any:
         return teach(question) if teach and question.rng.random() < spec.answer_rate else None
 
-    return Plan(spec.generations, spec.keep_going, teach and now_and_then, spec.lessons, simulated=name in BUILT_IN)
+    attendant = teacher if isinstance(teacher, Attendant) else None
+    return Plan(spec.generations, spec.keep_going, teach and now_and_then, spec.lessons, name in BUILT_IN, attendant)

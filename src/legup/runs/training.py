@@ -136,12 +136,9 @@ def verify(run: Run, world: WorldLike | None = None, progress: ProgressLike = No
     with rollouts_for(recipe_of(run, world, progress), run.spec) as rollouts:
         check_same(run, rollouts.world)
         method = fresh_method(run.spec, rollouts, run.own, run.record.header)
-        again = Record(run.record.header, method.state(), [], list(run.consultations))
-        for intervention in [*run.record.interventions, None]:
-            until = intervention["generation"] if intervention else run.generations
-            Loop(method, again, Plan(until, True, None, None, True), lambda: None).run(lambda _: None)
-            if intervention:
-                method.intervene(intervention)
+        undone = [{key: value for key, value in done.items() if key != "effect"} for done in run.record.interventions]
+        again = Record(run.record.header, method.state(), [], list(run.consultations), undone)
+        Loop(method, again, Plan(run.generations, True, None, None, True), lambda: None).run(lambda _: None)
     return again.state["digest"]
 
 

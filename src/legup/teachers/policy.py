@@ -31,11 +31,9 @@ def policy_teacher(policy: Callable[[Any], Any]) -> Callable[[Question], Lesson 
 
 
 def _starts(question: Question) -> list[int]:
-    """The frames nearest to the question's at which the view is new, since only there can a memory begin."""
-    firsts: dict[bytes, int] = {}
-    for frame in runs_of(question.trace.stimuli[:-1])[0].tolist():
-        firsts.setdefault(question.trace.stimuli[frame].tobytes(), frame)
-    return sorted({question.frame, *firsts.values()}, key=lambda frame: abs(frame - question.frame))[:_STARTS]
+    """The frames nearest to the question's at which the view changes."""
+    frames = {question.frame, *runs_of(question.trace.stimuli[:-1])[0].tolist()}
+    return sorted(frames, key=lambda frame: (abs(frame - question.frame), frame))[:_STARTS]
 
 
 def _take_over(policy: Callable[[Any], Any], question: Question, start: int) -> tuple[float, Lesson]:

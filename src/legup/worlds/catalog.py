@@ -53,7 +53,7 @@ class Recipe:
         if watched and {"render_mode", "kwargs"} & inspect.signature(factory).parameters.keys():
             arguments["render_mode"] = "rgb_array"
         try:
-            with warnings.catch_warnings(action="ignore", category=Warning if watched else DeprecationWarning):
+            with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
                 return factory(**arguments)
         except gymnasium.error.DependencyNotInstalled as error:
             raise (missing_extra(self.name, "box2d") if "Box2D" in str(error) else InputError(str(error))) from None

@@ -57,6 +57,7 @@ class GymWorld(World):
             deterministic=options.deterministic or (profile.deterministic and progress is None),
             snapshots=profile.state is not None,
             keys=profile.keys,
+            key_names=profile.key_names,
         )
         self._env = env
         self._vector: Vector | None = None
@@ -67,7 +68,11 @@ class GymWorld(World):
         return GymEpisode(self, env.unwrapped if self._bare else env, self._rules, self._profile.state)
 
     def episode(self, watched: bool = False) -> Episode:
-        return self._wrap(self._make(watched))
+        watched = watched and "rgb_array" in self._env.metadata.get("render_modes", ())
+        env = self._make(watched)
+        if watched and env.render_mode is None and env is not self._env:  # its factory takes no render_mode
+            env.unwrapped.render_mode = "rgb_array"
+        return self._wrap(env)
 
     def vector(self, seeds: Sequence[int]) -> Batch | None:
         return VectorBatch(self, self._rules, self._env.unwrapped, self._vector, seeds) if self._vector else None

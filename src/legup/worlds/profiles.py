@@ -21,6 +21,7 @@ class Profile:
     goal: Callable[[Any, Any], Any] | None = None
     """From the last reward and `terminated` to whether the goal state was reached."""
     keys: Mapping[str, Any] = field(default_factory=dict)
+    key_names: Mapping[str, str] = field(default_factory=lambda: {"ArrowLeft": "push left", "ArrowRight": "push right"})
     buffer: float | None = None
     patience: int = 0
     clock: bool = True
@@ -69,6 +70,8 @@ _CLASSIC = {
 _LANDER_KEYS = {"": 0, "ArrowLeft": 1, "ArrowUp": 2, "ArrowRight": 3}
 _THROTTLE_KEYS = {"": [-1.0, 0.0], "ArrowLeft": [-1.0, -1.0], "ArrowUp": [1.0, 0.0], "ArrowRight": [-1.0, 1.0]}
 _GRID_KEYS = {"ArrowLeft": 0, "ArrowRight": 1, "ArrowUp": 2, "p": 3, "d": 4, " ": 5, "Enter": 6}
+_GRID_NAMES = ("turn left", "turn right", "forward", "pick up", "drop", "open", "done")
+_LANDER_NAMES = {"ArrowLeft": "left engine", "ArrowUp": "main engine", "ArrowRight": "right engine"}
 
 
 def profile_of(env: gymnasium.Env[Any, Any]) -> Profile | None:
@@ -82,13 +85,15 @@ def profile_of(env: gymnasium.Env[Any, Any]) -> Profile | None:
     where = f"{type(inner).__module__}:{type(inner).__name__}"
     if where == "gymnasium.envs.box2d.lunar_lander:LunarLander":
         # Its reward already measures progress towards a soft landing.
-        return Profile(keys=_THROTTLE_KEYS if inner.continuous else _LANDER_KEYS, buffer=50.0, deterministic=True)
+        keys = _THROTTLE_KEYS if inner.continuous else _LANDER_KEYS
+        return Profile(keys=keys, key_names=_LANDER_NAMES, buffer=50.0, deterministic=True)
     if where.startswith("minigrid.envs."):
         planned = minigrid_tasks.has_plan(inner)
         return Profile(
             progress=minigrid_tasks.steps_saved if planned else None,
             goal=lambda reward, terminated: terminated and reward > 0,
             keys=_GRID_KEYS,
+            key_names=dict(zip(_GRID_KEYS, _GRID_NAMES, strict=True)),
             buffer=6.0 if planned else None,
             patience=30 if planned else 0,
             clock=False,

@@ -51,6 +51,8 @@ class Facts:
     starts_vary: bool = False
     keys: Mapping[str, Any] = field(default_factory=dict)
     """The action for each key, by the key's name in a browser; "" for no key."""
+    key_names: Mapping[str, str] = field(default_factory=dict)
+    """What those keys do, in a word or two."""
 
     @property
     def lesson_frames(self) -> int:

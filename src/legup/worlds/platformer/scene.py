@@ -10,37 +10,50 @@ from legup.worlds.platformer.level import BRICK, FLAG, GROUND, PIPE, PIT, SIDE, 
 WIDTH, HEIGHT = 320, 224
 _POLE = 6 * 16
 
+Actor = tuple[str, int, int]
+"""A sprite's name, and the level's pixel at the middle of its feet."""
+
 
 class Scene:
+    """The pieces of a picture, which the studio's page also puts together by itself."""
+
     def __init__(self, level: Level) -> None:
         self._level = level
-        self._sky, self._backdrop = art.sky(WIDTH, HEIGHT), art.backdrop(WIDTH, HEIGHT)
-        self._frog = {pose: art.sprite(drawing) for pose, drawing in art.FROG.items()}
-        self._beetle = {pose: art.sprite(drawing) for pose, drawing in art.BEETLE.items()}
+        self.sky, self.backdrop = art.sky(WIDTH, HEIGHT), art.backdrop(WIDTH, HEIGHT)
+        self.sprites = {pose: art.sprite(drawing) for pose, drawing in (art.FROG | art.BEETLE).items()}
+        self.sprites["fallen"] = ImageOps.flip(self.sprites["leap"])
+        self.sprites |= {f"{pose}-turned": ImageOps.mirror(sprite) for pose, sprite in self.sprites.items()}
         self._earth, self._turf, self._block = art.sprite(art.EARTH), art.sprite(art.TURF), art.sprite(art.BLOCK)
         self._pennant = art.sprite(art.PENNANT)
         self._pipes = {(a, b, c): art.pipe(bool(a), bool(b), bool(c)) for a, b, c in np.ndindex(2, 2, 2)}
 
     def draw(self, state: Array) -> Array:
-        """(HEIGHT, WIDTH, 3) with the camera on the player."""
-        rows, columns = self._level.tiles.shape
-        x, y = int(state[physics.X] >> 8), int(state[physics.Y] >> 8)
-        left = max(SIDE * 16, min(x - 128, (columns - SIDE) * 16 - WIDTH))
-        top = min((rows - PIT) * 16 - HEIGHT, y - 48)
-        image = self._sky.copy()
-        for layer, slowness in self._backdrop:
+        """(HEIGHT, WIDTH, 3)"""
+        left, top, actors = self.cast(state)
+        image = self.sky.copy()
+        for layer, slowness in self.backdrop:
             for start in (0, WIDTH):
                 image.paste(layer, (start - left // slowness % WIDTH, 0), layer)
+        ground = self.ground(left, top)
+        image.paste(ground, (0, 0), ground)
+        for name, middle, feet in actors:
+            sprite = self.sprites[name]
+            image.paste(sprite, (middle - 8 - left, feet - sprite.height - top), sprite)
+        return np.array(image)
 
-        def put(sprite: Image.Image, x: int, y: int) -> None:
-            image.paste(sprite, (x - left, y - top), sprite)
+    def cast(self, state: Array) -> tuple[int, int, list[Actor]]:
+        """The top left corner of a camera on the player, and who is in the picture. The player is last."""
+        (rows, columns), player = self._level.tiles.shape, self.player(state)
+        left = max(SIDE * 16, min(player[1] - 128, (columns - SIDE) * 16 - WIDTH))
+        return left, min((rows - PIT) * 16 - HEIGHT, player[2] - 48), [*self._enemies(state, left // 16), player]
 
+    def ground(self, left: int, top: int) -> Image.Image:
+        """A picture's worth of the level itself, clear where there is air."""
+        image = Image.new("RGBA", (WIDTH, HEIGHT))
         self._draw_flag(image, left, top)
         for sprite, row, column in self._tiles(max(top // 16, 1), left // 16):
-            put(sprite, column * 16, row * 16)
-        for sprite, middle, feet in (*self._enemies(state, left // 16), (self._player(state), x, y)):
-            put(sprite, middle - 8, feet - sprite.height)
-        return np.array(image)
+            image.paste(sprite, (column * 16 - left, row * 16 - top), sprite)
+        return image
 
     def _tiles(self, top: int, left: int) -> list[tuple[Image.Image, int, int]]:
         tiles, found = self._level.tiles, []
@@ -65,21 +78,19 @@ class Scene:
         draw.ellipse((x - 3, tip - 4, x + 3, tip + 2), art.PALETTE["h"], art.PALETTE["k"])
         image.paste(self._pennant, (x + 1, tip + 4), self._pennant)
 
-    def _enemies(self, state: Array, left: int) -> list[tuple[Image.Image, int, int]]:
+    def _enemies(self, state: Array, left: int) -> list[Actor]:
         level, found = self._level, []
-        near = level.first_enemy.take([left - 4, left + WIDTH // 16 + 5], mode="clip")
+        near = level.first_enemy.take([left - 4, left + WIDTH // 16 + 5], mode="clip").tolist()
         for enemy in range(*near):
             x, way, stomped_at = state[physics.ENEMIES + 3 * enemy :][:3].tolist()
             if way or state[physics.FRAME] - stomped_at < 30:
-                sprite = self._beetle[("step", "stride")[x >> 10 & 1] if way else "flat"]
-                found.append(
-                    (ImageOps.mirror(sprite) if way > 0 else sprite, x >> 8, int(level.enemies[enemy, 3] >> 8))
-                )
+                pose = ("step", "stride")[x >> 10 & 1] if way else "flat"
+                found.append((pose + "-turned" * (way > 0), x >> 8, int(level.enemies[enemy, 3] >> 8)))
         return found
 
-    def _player(self, state: Array) -> Image.Image:
-        striding = state[physics.SPEED] and state[physics.X] // (12 << 8) % 2
-        sprite = self._frog["leap" if state[physics.AIRBORNE] else "run" if striding else "stand"]
-        if state[physics.STATUS] == physics.DEAD:
-            sprite = ImageOps.flip(sprite)
-        return ImageOps.mirror(sprite) if state[physics.FACING] < 0 else sprite
+    def player(self, state: Array) -> Actor:
+        fields = state[: physics.ENEMIES].tolist()
+        striding = fields[physics.SPEED] and fields[physics.X] // (12 << 8) % 2
+        pose = "leap" if fields[physics.AIRBORNE] else "run" if striding else "stand"
+        pose = "fallen" if fields[physics.STATUS] == physics.DEAD else pose
+        return pose + "-turned" * (fields[physics.FACING] < 0), fields[physics.X] >> 8, fields[physics.Y] >> 8

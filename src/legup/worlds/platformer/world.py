@@ -41,6 +41,7 @@ class Platformer(World):
             deterministic=True,
             snapshots=True,
             keys=KEYS,
+            key_names={"ArrowLeft": "left", "ArrowRight": "right", " ": "jump", "ArrowUp": "jump"},
         )
         self.limits = np.array([self.facts.patience, self.facts.frame_limit], np.int64)
 

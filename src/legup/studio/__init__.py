@@ -1,0 +1,1 @@
+"""The studio: watching runs and teaching them in a browser."""

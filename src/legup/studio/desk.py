@@ -1,0 +1,60 @@
+"""A lesson in a world while a person is playing it. It lives here and not in the page, so a refresh loses nothing."""
+
+import numpy as np
+
+from legup.arrays import Array
+from legup.errors import InputError
+from legup.methods.lessons import PART_LIMIT
+from legup.storage import Document
+from legup.studio.reels import Projector
+from legup.worlds.lesson import Lesson, Trace, rewind, runs_of
+
+
+class Desk:
+    def __init__(self, projector: Projector, trace: Trace, start: int) -> None:
+        self._projector, self.trace, self.suggested = projector, trace, start
+        self._episode = projector.world.episode(watched=True)
+        self.reel = projector.reel(trace)
+        self.retries = 0
+        self._played: list[Array] = []
+        self.begin(start)
+
+    def begin(self, start: int) -> None:
+        """Start again, from a frame of the failure."""
+        self.retries += bool(self._played)
+        self.start, self._played, self._changes = min(start, len(self.trace.actions) - 1), [], 0
+        rewind(self._episode, self.trace, self.start)
+
+    def play(self, keys: list[str], frames: int) -> None:
+        """Keys are recorded by the frame, so how fast the page runs makes no difference."""
+        last = self._played[-1] if self._played else self._projector.keys.idle
+        action, before = self._projector.keys.action(keys, last), self._episode.frame
+        if self._changes < PART_LIMIT - 1:
+            self._episode.advance(action, frames)
+            self._played += [action] * (self._episode.frame - before)
+            self._changes += bool((action != last).any())
+
+    def described(self) -> Document:
+        episode = self._episode
+        state = {"start": self.start, "played": len(self._played), "goal": bool(episode.reached_goal)}
+        return state | {
+            "done": episode.done or self._changes >= PART_LIMIT - 1,
+            "frame": self._projector.frame(episode),
+        }
+
+    def _parts(self) -> tuple[Array, Array]:
+        if not self._played:
+            raise InputError("There is no lesson yet. Play with the keys shown.")
+        played = np.array(self._played)
+        starts, frames = runs_of(played)
+        return played[starts], frames
+
+    def lesson(self) -> Lesson:
+        """As the answer to the question that the run is waiting on."""
+        actions, frames = self._parts()
+        return Lesson([self._projector.world.actions.native(action) for action in actions], frames.tolist(), self.start)
+
+    def offer(self) -> Document:
+        """As a lesson that stands alone, for a run that has moved on."""
+        actions, frames = self._parts()
+        return {"seed": self.trace.seed, "way": self.trace.actions[: self.start], "actions": actions, "frames": frames}

@@ -1,0 +1,82 @@
+"""The runs that a studio can show: a folder's, and the one that this process is running."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from legup.errors import InputError
+from legup.runs.record import is_running
+from legup.runs.run import OwnFunctions, Run, open_run
+from legup.runs.stored_world import recipe_of
+from legup.storage import Document
+from legup.studio.host import Host
+from legup.studio.reels import Projector
+from legup.studio.views import brief_view
+from legup.worlds.catalog import ProgressLike, WorldLike
+
+LIVE = "live"
+MOST_RUNS = 500
+"""The newest so many are listed."""
+
+
+@dataclass(frozen=True)
+class OwnCode:
+    """What the user named for the live run."""
+
+    world: WorldLike | None = None
+    progress: ProgressLike = None
+    functions: OwnFunctions = OwnFunctions()  # noqa: RUF009
+
+
+@lru_cache(maxsize=8)
+def _opened(path: Path, _changed: int) -> Run:
+    return open_run(path)
+
+
+@lru_cache(maxsize=4 * MOST_RUNS)
+def _brief(path: Path, changed: int) -> Document:
+    try:
+        return brief_view(_opened(path, changed))
+    except InputError as error:
+        return {"problem": str(error)}
+
+
+class Library:
+    def __init__(self, folder: Path, host: Host | None = None, own: OwnCode | None = None) -> None:
+        self.folder, self.host, self._own = folder.resolve(), host, own or OwnCode()
+        self._projectors: dict[str, Projector] = {}
+
+    def listing(self) -> list[Document]:
+        found = [(path.stat().st_mtime_ns, path) for path in self.folder.rglob("*.legup") if path.is_file()]
+        live = self.host.path.resolve() if self.host and self.host.path else None
+        return [
+            {"name": LIVE if path == live else name, "file": name, "running": is_running(path)} | _brief(path, changed)
+            for changed, path in sorted(found, reverse=True)[:MOST_RUNS]
+            for name in [path.relative_to(self.folder).as_posix()]
+        ]
+
+    def path(self, name: str) -> Path:
+        if name == LIVE and self.host and self.host.path:
+            return self.host.path
+        path = self.folder / name
+        if ".." in path.parts or not (path.is_relative_to(self.folder) and path.suffix == ".legup" and path.is_file()):
+            raise InputError(f"There is no run {name!r} in this folder.")
+        return path
+
+    def is_live(self, name: str) -> bool:
+        """Whether its newest state is in this process, and not in its file."""
+        return name == LIVE and self.host is not None and not self.host.finished
+
+    def run(self, name: str) -> Run:
+        path = self.path(name)
+        if self.host and self.is_live(name):
+            return Run(path, self.host.record(), self._own.functions)
+        run = _opened(path, path.stat().st_mtime_ns)
+        return Run(path, run.record, self._own.functions) if name == LIVE else run
+
+    def projector(self, name: str) -> Projector:
+        if name not in self._projectors:
+            own = self._own if name == LIVE else OwnCode()
+            self._projectors = {key: kept for key, kept in self._projectors.items() if key == LIVE}
+            self._projectors[name] = Projector(recipe_of(self.run(name), own.world, own.progress))
+        return self._projectors[name]

@@ -1,0 +1,41 @@
+// The line to the run. The page holds nothing that matters, so it can drop and reconnect at any time.
+
+import { toast } from "./dom.js";
+
+// A refresh keeps the name, and with it the question in hand. A copied tab must not share it.
+const refreshed = performance.getEntriesByType("navigation")[0]?.type === "reload";
+if (!refreshed || !sessionStorage.page) sessionStorage.page = crypto.randomUUID();
+
+const waiting = new Map();
+let socket;
+let lastId = 0;
+
+export function connect({ opened, closed, news }) {
+  socket = new WebSocket(`ws://${location.host}${location.pathname}socket?page=${sessionStorage.page}`);
+  socket.onopen = opened;
+  socket.onmessage = ({ data }) => {
+    const message = JSON.parse(data);
+    if (message.news) return news(message.news);
+    const { resolve, reject } = waiting.get(message.id) ?? {};
+    waiting.delete(message.id);
+    if ("error" in message) reject?.(new Error(message.error));
+    else resolve?.(message.result);
+  };
+  socket.onclose = () => {
+    waiting.forEach(({ reject }) => reject(new Error("Disconnected.")));
+    waiting.clear();
+    closed();
+    setTimeout(() => connect({ opened, closed, news }), 1000);
+  };
+}
+
+export function ask(type, fields = {}) {
+  return new Promise((resolve, reject) => {
+    if (socket.readyState !== WebSocket.OPEN) return reject(new Error("Disconnected."));
+    waiting.set(++lastId, { resolve, reject });
+    socket.send(JSON.stringify({ type, id: lastId, ...fields }));
+  });
+}
+
+/** Like `ask`, but a refusal is shown to the person and gives undefined. */
+export const tell = (type, fields) => ask(type, fields).catch((error) => void toast(error.message));

@@ -1,0 +1,215 @@
+"""The page itself, driven by real key events."""
+
+from pathlib import Path
+
+import pytest
+from browsing import Studio, chromium
+
+import legup
+
+pytestmark = pytest.mark.extra
+HUMAN = ("--teacher", "human", "--seed", 1, "--full-speed", "--out", "run.legup", "--json")
+WALL = "..........PP\n" * 3 + ".S........PP.....F\n" + "#" * 19
+RUNNER = '[neat]\ninitial_connection = "unconnected"\nconn_add_prob = 0\nnode_add_prob = 0\n'
+"""Networks that see nothing, and so never get past anything by themselves."""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as opened:
+        yield opened
+
+
+@pytest.fixture
+def visit(browser):
+    context, errors = browser.new_context(), []
+    context.set_default_timeout(60_000)
+    context.on("weberror", lambda error: errors.append(error.error))
+    context.on("console", lambda message: "Content Security" in message.text and errors.append(message.text))
+
+    def open_page(studio):
+        page = context.new_page()
+        page.goto(studio.url)
+        return page
+
+    yield open_page
+    context.close()
+    assert not errors
+
+
+def at_a_wall(*more):
+    Path("wall.txt").write_text(WALL)
+    Path("runner.toml").write_text(RUNNER)
+    return Studio("train", "wall.txt", "--config", "runner.toml", "--population", 30, *HUMAN, *more)
+
+
+def take(page):
+    page.wait_for_selector("#take:focus")
+    page.keyboard.press("Enter")
+    page.wait_for_selector("#screen:focus")
+
+
+def played(page):
+    return int(page.get_attribute("#lesson", "data-played"))
+
+
+def hold(page, keys, frames):
+    until = played(page) + frames
+    for key in keys:
+        page.keyboard.down(key)
+    page.wait_for_selector(",".join(f'#lesson[data-played="{n}"]' for n in range(until, until + 60)))
+    for key in keys:
+        page.keyboard.up(key)
+
+
+def step(page, keys, count):
+    """In step-by-step mode. All but the last key are held throughout."""
+    until = played(page) + count
+    for key in keys[:-1]:
+        page.keyboard.down(key)
+    while played(page) < until and "Each key" in page.inner_text("#cue"):
+        before = played(page)
+        page.keyboard.press(keys[-1])
+        page.wait_for_selector(f'#lesson:not([data-played="{before}"])')
+    for key in keys[:-1]:
+        page.keyboard.up(key)
+
+
+def jump_the_wall(page):
+    page.check('[name=speed][value="0"]')
+    page.wait_for_selector("#cue:has-text('Each key')")
+    step(page, ["ArrowRight"], 60)
+    step(page, ["Space", "ArrowRight"], 45)
+
+
+def finish(page, studio, cli, *own):
+    page.click("#close")
+    result = studio.result()
+    cli("replay", "run.legup", "--verify", *own)
+    return result
+
+
+def test_a_jump_taught_in_real_time_gets_the_run_past(visit, cli):
+    with at_a_wall() as studio:
+        take(page := visit(studio))
+        hold(page, ["ArrowLeft"], 5)
+        page.keyboard.press("r")
+        page.wait_for_selector('#lesson[data-played="0"]')
+        page.keyboard.down("ArrowRight")
+        hold(page, [], 70)
+        hold(page, ["Space"], 45)
+        page.keyboard.press("Escape")
+        page.keyboard.up("ArrowRight")
+        page.wait_for_selector("#verdict.good")
+        page.keyboard.press("s")
+        page.wait_for_selector("#ended:has-text('Solved')")
+        page.wait_for_selector("#flash:has-text('Memory 1')")
+        page.click("#to-memories")
+        page.click("#memory-1")
+        page.click("#memory-1:has-text('Restore')")
+        page.wait_for_selector("#memory-1:has-text('Retire')")
+        page.click("#to-watch")
+        assert finish(page, studio, cli)["answered"] == 1
+    assert legup.open("run.legup").consultations[0].notes["retries"] == 1
+
+
+def test_keys_are_let_go_when_the_window_loses_focus(visit):
+    with at_a_wall() as studio:
+        take(page := visit(studio))
+        page.keyboard.down("ArrowRight")
+        page.wait_for_selector("#keys .down")
+        page.evaluate("dispatchEvent(new Event('blur'))")
+        page.wait_for_selector("#cue:has-text('Paused')")
+        assert not page.query_selector("#keys .down")
+
+
+def test_a_gamepad_plays(visit):
+    with at_a_wall() as studio:
+        take(page := visit(studio))
+        start = float(page.get_attribute("#lesson", "data-progress"))
+        page.evaluate("navigator.getGamepads = () => [{buttons: [], axes: [1, 0]}]; null")
+        hold(page, [], 20)
+        assert float(page.get_attribute("#lesson", "data-progress")) > start + 10
+
+
+def test_a_refresh_in_the_middle_of_a_lesson_loses_nothing(visit, cli):
+    with at_a_wall() as studio:
+        take(page := visit(studio))
+        page.focus("#start")
+        page.keyboard.press("Home")
+        page.wait_for_selector('#lesson[data-progress="0"]')
+        page.check('[name=speed][value="0"]')
+        page.wait_for_selector("#cue:has-text('Each key')")
+        step(page, ["ArrowRight"], 20)
+        page.reload()
+        page.wait_for_selector("#screen:focus")
+        assert played(page) == 20
+        jump_the_wall(page)
+        page.keyboard.press("s")
+        assert finish(page, studio, cli)["solved_at"]
+    assert legup.open("run.legup").consultations[0].answer["start"] == 0
+
+
+def test_two_tabs_answering_at_once_give_one_answer(visit, cli):
+    with at_a_wall() as studio:
+        first, second = visit(studio), visit(studio)
+        take(first)
+        jump_the_wall(first)
+        second.click("#take:has-text('instead')")
+        second.wait_for_selector("#teach")
+        first.wait_for_selector("#notice:has-text('another tab')")
+        for page in (first, second, second):
+            page.evaluate("document.getElementById('save').click()")
+        first.wait_for_selector("#ended:has-text('Solved')")
+        assert finish(second, studio, cli)["answered"] == 1
+
+
+def test_a_server_killed_just_after_saved_has_the_lesson(visit, cli):
+    with at_a_wall("--keep-going", "--generations", 100_000) as studio:
+        take(page := visit(studio))
+        jump_the_wall(page)
+        page.keyboard.press("s")
+        page.wait_for_selector("#toast:has-text('Saved')")
+        studio.process.kill()
+        page.wait_for_selector("#offline")
+    stored = legup.open("run.legup")
+    assert stored.summary()["answered"] == 1
+    assert legup.resume("run.legup", teacher="none", generations=stored.generations + 5).solved_at
+    cli("replay", "run.legup", "--verify")
+
+
+def test_mountain_car_is_taught_to_swing(visit, cli):
+    Path("runner.toml").write_text(RUNNER)
+    with Studio(
+        "train", "MountainCar-v0", "--fixed-start", "--config", "runner.toml", "--population", 6, *HUMAN
+    ) as studio:
+        take(page := visit(studio))
+        page.focus("#start")
+        page.keyboard.press("Home")
+        page.check('[name=speed][value="0"]')
+        page.wait_for_selector("#cue:has-text('Each key')")
+        for key, frames in (("ArrowRight", 25), ("ArrowLeft", 40), ("ArrowRight", 90)):
+            step(page, [key], frames)
+        page.wait_for_selector("#cue:has-text('goal')")
+        page.wait_for_selector("#verdict.good")
+        page.keyboard.press("s")
+        assert finish(page, studio, cli)["solved_at"]
+
+
+def test_a_folder_is_browsed_and_compared_and_names_stay_text(visit):
+    with Studio("studio") as studio:
+        page = visit(studio)
+        page.wait_for_selector("#no-runs")
+        Path(name := "<img src=x>.txt").write_text(WALL)
+        for teacher in ("none", "search"):
+            legup.train(name, teacher=teacher, population=10, generations=9, seed=1, out=f"{teacher}.legup")
+        for teacher in ("none", "search"):
+            page.check(f'[id="pick {teacher}.legup"]')
+        page.click("#compare")
+        page.wait_for_selector("#compare-table:has-text('simulated teacher')")
+        with page.expect_download() as download:
+            page.click("#csv")
+        assert Path(download.value.path()).read_text().startswith("run,world")
+        page.click("text=search.legup")
+        page.wait_for_selector("#film-text:has-text('of generation')")
+        assert page.inner_text("#title") == name and not page.query_selector("main img")

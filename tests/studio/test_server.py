@@ -1,0 +1,240 @@
+"""The studio through its socket, as the page uses it."""
+
+import csv
+import io
+import itertools
+import json
+import time
+import urllib.error
+import urllib.request
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import own
+import pytest
+from browsing import Studio
+from hypothesis import given
+from hypothesis import strategies as st
+from pydantic import ValidationError
+from websockets.exceptions import ConnectionClosed, InvalidStatus
+from websockets.sync.client import connect
+
+import legup
+from legup.report.sessions import sessions_csv
+from legup.runs.training import verify
+from legup.studio import messages
+from legup.studio.keys import KeyMap
+from legup.worlds.catalog import recipe_for
+from legup.worlds.options import WorldOptions
+
+LOCK = ("train", "own:Lock-v0", "--teacher", "human", "--population", 4, "--seed", 1, "--out", "run.legup", "--json")
+DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+class Page:
+    def __init__(self, socket):
+        self.socket, self.news, self.ids = socket, {}, itertools.count(1)
+
+    def receive(self):
+        message = json.loads(self.socket.recv(timeout=60))
+        self.news |= message.get("news", {})
+        return message
+
+    def ask(self, type, **fields):
+        self.socket.send(json.dumps({"type": type, "id": next(self.ids), **fields}))
+        while "news" in (reply := self.receive()):
+            pass
+        return reply.get("result") if "result" in reply else reply
+
+    def until(self, condition):
+        while not ("host" in self.news and (found := condition(self.news["host"]))):
+            self.receive()
+        return found
+
+    def question(self):
+        return self.until(lambda host: host["ticket"] and not host["ticket"]["saving"] and host["ticket"])["number"]
+
+    def open_the_lock(self, number):
+        """Enter the right digits from the start, to the end."""
+        self.ask("take", number=number)
+        self.ask("begin", number=number, start=0)
+        for digit in own.Lock().code:
+            desk = self.ask("play", number=number, keys=[str(digit + 1)], frames=1)
+        assert desk["goal"]
+
+
+@contextmanager
+def page_of(studio, name="one", **options):
+    with connect(f"ws{studio.url[4:]}socket?page={name}", proxy=None, max_size=None, **options) as socket:
+        yield Page(socket)
+
+
+def rows(run):
+    return list(csv.DictReader(io.StringIO(sessions_csv([run]))))
+
+
+def status_of(url, **headers):
+    try:
+        return DIRECT.open(urllib.request.Request(url, headers=headers)).status
+    except urllib.error.HTTPError as error:
+        return error.code
+
+
+def test_strangers_and_malformed_messages_are_refused_and_the_run_goes_on():
+    with Studio(*LOCK, "--full-speed", "--generations", 12) as studio:
+        root, token = studio.url.rsplit("/", 2)[:2]
+        assert status_of(studio.url) == status_of(studio.url + "app.js") == 200
+        assert status_of(root + "/") == status_of(f"{root}/{token[:-1]}/") == status_of(root + "/app.js") == 403
+        assert status_of(studio.url, Origin="http://example.test") == status_of(studio.url, Host="example.test") == 403
+        for url, origin in ((studio.url, "http://example.test"), (root + "/wrong/", None)):
+            with pytest.raises(InvalidStatus, match="403"):
+                connect(f"ws{url[4:]}socket?page=x", origin=origin, proxy=None).close()
+        with page_of(studio) as page:
+            number = page.question()
+            for junk in ("", "{", "[]", '{"type": "nope"}', '{"type": "play", "number": -1}', b"\0", "[" * 5000):
+                page.socket.send(junk)
+                while "news" in (reply := page.receive()):
+                    pass
+                assert "Malformed" in reply["error"]
+            assert "another tab" in page.ask("play", number=number, keys=[], frames=1)["error"]
+            assert "no run" in page.ask("open", run="../run.legup")["error"]
+            with page_of(studio, "big") as other, pytest.raises(ConnectionClosed):
+                other.ask("open", run="x" * 100_000)
+            page.ask("asking", on=False)
+            page.until(lambda host: host["finished"])
+            page.ask("more", generations=0)
+        assert studio.result()["digest"] == legup.train("own:Lock-v0", population=4, seed=1, generations=12).digest
+
+
+@given(
+    st.text()
+    | st.dictionaries(
+        st.sampled_from(["type", "number", "keys", "frames"]), st.sampled_from(["play", 1, -1, [], None, 1e99])
+    ).map(json.dumps)
+)
+def test_any_text_is_a_message_or_is_refused(text):
+    try:
+        message = messages.parse(text)
+    except ValidationError:
+        return
+    assert (message.type, message.frames) == ("play", 1)
+
+
+def test_with_no_page_it_waits_once_and_then_goes_on():
+    run = legup.train("own:Lock-v0", teacher="human", wait=0.3, browser=False, population=4, seed=1, generations=30)
+    seconds = [float(row["seconds_open"]) for row in rows(run)]
+    assert {row["outcome"] for row in rows(run)} == {"unseen"}
+    assert len(seconds) > 2 and seconds[0] >= 0.3
+
+
+def test_the_clock_runs_only_until_a_question_is_taken_and_all_is_recorded():
+    with Studio(*LOCK, "--wait", 2, "--full-speed", "--participant", "=P1") as studio:
+        with page_of(studio) as page:
+            page.until(lambda host: host["last"].get("outcome") == "timed out")
+            page.ask("skip", number=page.question())
+            page.until(lambda host: host["last"]["outcome"] == "skipped")
+            page.open_the_lock(number := page.question())
+            time.sleep(2.5)
+            verdict = page.ask("rehearse", number=number)
+            page.ask("save", number=number)
+            page.until(lambda host: host["finished"])
+            page.ask("more", generations=2)
+            page.until(lambda host: not host["finished"] or legup.open("run.legup").spec.keep_going)
+            page.until(lambda host: host["finished"])
+            page.ask("more", generations=0)
+        result, run = studio.result(), legup.open("run.legup")
+    assert verdict == run.consultations[-1].effect and verdict["kept"]
+    assert result["generations"] == result["solved_at"] + 2
+    assert [(row["outcome"], row["participant"]) for row in rows(run)] == [
+        (o, "'=P1") for o in ("timed out", "skipped", "answered")
+    ]
+    assert float(rows(run)[-1]["seconds_teaching"]) >= 2.5
+
+
+def test_in_inbox_mode_training_goes_on_and_takes_a_late_lesson():
+    with Studio(*LOCK, "--inbox") as studio:
+        with page_of(studio) as page:
+            page.ask("open", run="live")
+            page.open_the_lock(number := page.question())
+            asked = page.news["host"]["ticket"]["generation"]
+            page.until(lambda _: page.news["run"]["generations"] >= asked + 2)
+            page.ask("save", number=number)
+            page.until(lambda host: host["finished"])
+        assert studio.result()["solved_at"]
+    run = legup.open("run.legup")
+    (row,) = rows(run)
+    assert (row["outcome"], row["kept"]) == ("answered", "True") and int(row["ended_after"]) >= asked + 2
+    assert verify(run, "own:Lock-v0") == run.digest
+
+
+def test_a_question_that_the_learner_gets_past_is_withdrawn():
+    run = legup.train("platformer", teacher="human", inbox=True, full_speed=True, browser=False, population=50, seed=1)
+    withdrawn = [row for row in rows(run)[:-1] if row["outcome"] == "withdrawn"]
+    assert withdrawn and all(
+        run.best[int(r["ended_after"]) - 1] > run.best[int(r["asked_after"]) - 1] for r in withdrawn
+    )
+    assert run.digest == legup.train("platformer", population=50, seed=1).digest
+
+
+def test_stepping_in_and_retiring_while_paused_are_recorded():
+    with Studio(*LOCK) as studio, page_of(studio) as page:
+        page.ask("open", run="live")
+        page.until(lambda _: page.news.get("run", {}).get("generations"))
+        page.ask("pace", pace="pause")
+        page.ask("step_in")
+        page.open_the_lock(number := page.question())
+        page.ask("save", number=number)
+        page.until(lambda host: host["last"])
+        for retired in (True, False):
+            page.ask("set_memory", memory=1, retired=retired)
+            page.until(lambda _, retired=retired: page.news["run"]["figures"]["Memories"] == (not retired))
+        studio.process.kill()
+    run = legup.resume("run.legup", world="own:Lock-v0", teacher="none")
+    assert run.solved_at and not run.consultations and len(run.record.interventions) == 3
+    assert verify(run, "own:Lock-v0") == run.digest
+
+
+def test_watching_changes_nothing():
+    arguments = ("--teacher", "human", "--lessons", 0, "--full-speed", "--population", 500, "--generations", 60)
+    with Studio("train", "platformer", *arguments, "--seed", 1, "--keep-going", "--json") as studio:
+        with page_of(studio) as page:
+            page.ask("open", run="live")
+            page.until(lambda _: page.news.get("run", {}).get("generations"))
+            while (reel := page.ask("reel")) and not page.news["host"]["finished"]:
+                assert reel["frames"] and reel["ghosts"]
+        assert (
+            studio.result()["digest"]
+            == legup.train("platformer", population=500, generations=60, seed=1, keep_going=True).digest
+        )
+
+
+def test_a_folders_runs_are_shown_and_their_memories_changed():
+    legup.train("platformer", teacher="search", population=20, seed=1, out="deep/a.legup")
+    Path("broken.legup").write_text("junk")
+    with Studio("studio", ".") as studio, page_of(studio) as page:
+        assert {run["file"]: "problem" in run for run in page.ask("runs")["runs"]} == {
+            "deep/a.legup": False,
+            "broken.legup": True,
+        }
+        page.ask("open", run="deep/a.legup")
+        page.ask("set_memory", memory=1, retired=True)
+        assert page.ask("memories")[0]["retired"] and legup.open("deep/a.legup").all_memories[0].retired
+        assert "only shows runs" in page.ask("step_in")["error"]
+        assert "outcome" in DIRECT.open(studio.url + "sessions.csv?run=deep/a.legup").read().decode()
+
+
+@pytest.mark.parametrize(
+    ("space", "down", "action"),
+    [
+        (own.spaces.Discrete(3, start=5), ["3"], 7),
+        (own.spaces.MultiBinary(3), ["1", "3"], [1, 0, 1]),
+        (own.spaces.MultiDiscrete([2, 3]), ["2", "5"], [1, 2]),
+        (own.spaces.Box(-2, 4, (3,)), ["ArrowRight", "1", "?"], [4, 1, -2]),
+    ],
+    ids=str,
+)
+def test_a_key_map_is_made_from_any_action_space(space, down, action):
+    world = recipe_for(lambda: own.Echo(own.spaces.Discrete(2), space), WorldOptions()).open()
+    keys = KeyMap(world)
+    assert np.array_equal(world.actions.native(keys.action(down, keys.idle)), action)
