@@ -170,32 +170,35 @@ VARIANTS = {
     "no plasticity": {"plasticity": False},
     "no retiring": {"audit": False},
     "no crowd": {"crowd": False},
-    "no entries": {"entries": False},
     "the thesis's angle": {"similarity": "angle", "threshold": 0.015},
     "no rehearsal": {"rehearse": False, "threshold": 0},
 }
 
 
 def ablation():
+    means = None
     print(
-        "| | Rate, `search` | Lessons | Rate, `sloppy` | Population, % | False recalls, % | Missed, % | Memories off |"
+        "| | Rate, `search` | Lessons | Rate, `sloppy` | Mean, % of default | False recalls, % | Missed, % | Memories off |"
     )
     for name, guidance in VARIANTS.items():
         runs, sloppy = (train(LEVELS, teacher=teacher, guidance=guidance) for teacher in ("search", "sloppy"))
         bare = [100 * legup.evaluate(run, memories=False, episodes=1)["mean_fitness"] for run in runs]
         cells = [interval(rates(runs), digits=0), interval(values(runs, "answered")), interval(rates(sloppy), digits=0)]
-        cells.append(interval([100 * run.mean[-1] for run in runs], values(runs, "champion_fitness"), digits=0))
+        means = means or [run.mean[-1] for run in runs]
+        cells.append(interval([100 * run.mean[-1] for run in runs], means, digits=0))
         cells += [*recall_errors(runs), interval(bare, values(runs, "champion_fitness"), digits=0)]
         print("|", name, "|", " | ".join(cells), "|", flush=True)
 
 
 def harm():
     """Runs that begin with the thesis preset's memories, which were never tested."""
-    taught = train(LEVELS, teacher="search", preset="thesis", generations=60)
-    for audit in (True, False):
-        guidance = {"similarity": "angle", "threshold": 0.015, "audit": audit}
-        runs = [run for old in taught for run in train([old.world], [old.spec.seed], memories=old, guidance=guidance)]
-        print(f"retiring {'on' if audit else 'off'}: rate {interval(rates(runs), digits=0)}", flush=True)
+    for teacher in ("search", "bad"):
+        taught = train(LEVELS, teacher=teacher, preset="thesis", generations=60)
+        for audit in (True, False):
+            guidance = {"similarity": "angle", "threshold": 0.015, "audit": audit}
+            runs = [train([old.world], [old.spec.seed], memories=old, guidance=guidance)[0] for old in taught]
+            fitness = interval(values(runs, "champion_fitness"), digits=0)
+            print(f"from {teacher}, retiring {audit}: rate {interval(rates(runs), digits=0)}, fitness {fitness}")
 
 
 def starts():
@@ -205,17 +208,19 @@ def starts():
         print(f"| {name} | {successes(runs)} | lessons {interval(values(runs, 'answered'))} |", flush=True)
 
 
-def as_replay(draft, actions):
+def as_replay(draft, question):
     """The same lesson with networks that ignore what they see."""
-    inputs, targets = draft.views.shape[1], map(actions.targets, draft.response.actions)
+    actions = question.world.actions
+    inputs, targets = draft.response.views.shape[1], map(actions.targets, draft.response.actions)
     networks = join([_as_genes(np.zeros((inputs + 1, 1)), np.array([0 * target, target])) for target in targets])
     return draft._replace(response=replace(draft.response, networks=networks))
 
 
-def as_one_network(draft, actions, hidden=15):
-    """The same lesson as one network, fitted by L-BFGS to each view's action."""
-    response, x = draft.response, np.column_stack([draft.views, np.ones(len(draft.views))])
-    y = np.array([actions.targets(response.actions[part]) for part in draft.parts])
+def as_one_network(draft, question, hidden=15):
+    """The same lesson as one network, fitted by L-BFGS to each frame's action."""
+    response, actions = draft.response, draft.response.actions.repeat(draft.response.durations, axis=0)
+    views = question.rewind(draft.frame).follow(actions)[0][:-1]
+    x, y = np.column_stack([views, np.ones(len(views))]), np.array(list(map(question.world.actions.targets, actions)))
 
     def layers(weights):
         return weights[: x.shape[1] * hidden].reshape(-1, hidden), weights[x.shape[1] * hidden :].reshape(
@@ -236,16 +241,13 @@ def as_one_network(draft, actions, hidden=15):
         "actions": response.actions[:1],
         "views": response.views[:1],
     }
-    skips = [int(response.durations[:part].sum()) + skip for part, skip in zip(draft.parts, draft.skips, strict=True)]
-    return draft._replace(response=replace(response, networks=network, **whole), parts=[0] * len(skips), skips=skips)
+    return draft._replace(response=replace(response, networks=network, **whole))
 
 
 def forms():
     memorise = lessons.memorise
     for name, form in (("parts", lambda draft, _: draft), ("plain replay", as_replay), ("one network", as_one_network)):
-        with mock.patch.object(
-            lessons, "memorise", lambda q, *rest, form=form: form(memorise(q, *rest), q.world.actions)
-        ):
+        with mock.patch.object(lessons, "memorise", lambda q, *rest, form=form: form(memorise(q, *rest), q)):
             runs, varied = train(LEVELS, teacher="search"), train([VARIED], teacher="search")
         print(f"| {name} | {interval(rates(runs), digits=0)} | {successes(varied)} |", flush=True)
 

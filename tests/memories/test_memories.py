@@ -70,12 +70,12 @@ def memory(trigger, *parts):
 
 @pytest.mark.parametrize(
     ("views", "actions"),
-    [("-a-----", "0112000"), ("-aaaa--", "0112112"), ("-ab----", "0133300"), ("-ba----", "0333000"), ("-c-", "010")],
+    [("-a-----", "0112000"), ("-aaaa--", "0112112"), ("-ab----", "0133300"), ("-ba----", "0333000"), ("-c-", "020")],
 )
 def test_a_memory_plays_its_parts_and_gives_way_only_to_a_newer_one(views, actions):
     idle = legup.NEAT(2, 5, 2, initial_connection="unconnected", bias_init_stdev=0).ask()
     triggers = table([[1, 0], [0, 1], [1, 1]], 0.015)
-    triggers["memory"], triggers["stop"], triggers["skip"] = [0, 1, 0], [2, 1, 1], [0, 0, 1]
+    triggers["memory"], triggers["stop"], triggers["first"] = [0, 1, 0], [2, 1, 2], [0, 0, 1]
     responses = memory([1, 0], (1, 2), (2, 1)), memory([0, 1], (3, 3))
     held = Memories.none(2, 5, "angle").with_responses(responses).with_triggers(triggers)
     agent = Agent(idle, held, Senses.of(spaces.Box(-1, 1, (2,))), ACTIONS, hold=4)

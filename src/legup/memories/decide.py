@@ -59,16 +59,16 @@ def decide(brain: Brain, network: int, mind: Any, recalled: int, stimulus: Any, 
         mind[PART] += 1
         if mind[PART] == parts.spans[mind[TRIGGER], 1]:
             mind[TRIGGER] = NOTHING
-        else:
-            mind[FRAMES_LEFT] = parts.durations[mind[PART]]
     if recalled > mind[TRIGGER]:
         span = parts.spans[recalled]
-        brain.recalls[span[3]] += mind[TRIGGER] == NOTHING or parts.spans[mind[TRIGGER], 3] != span[3]
-        mind[TRIGGER], mind[PART], mind[FRAMES_LEFT], fresh = recalled, span[0], span[2], True
+        brain.recalls[span[2]] += mind[TRIGGER] == NOTHING or parts.spans[mind[TRIGGER], 2] != span[2]
+        mind[TRIGGER], mind[PART], fresh = recalled, span[0], True
     if mind[TRIGGER] == NOTHING:
         mind[FRAMES_LEFT] = brain.hold
         decode(brain.slots, activate(brain.wiring, network, stimulus, values), brain.signed, action)
     else:
+        if fresh:
+            mind[FRAMES_LEFT] = parts.durations[mind[PART]]
         _respond(parts.wiring, mind[PART], stimulus, brain.scratch, brain.slots, action)
     return int(fresh)
 

@@ -92,7 +92,7 @@ class Parts(NamedTuple):
     """What each live trigger plays, for kernels."""
 
     spans: Array
-    """(triggers, 4) the first part among all, the one to stop at, the first one's frames, and the memory."""
+    """(triggers, 3) the first part among all, the one to stop at, and the memory."""
     durations: Array
     wiring: Wiring
 
@@ -166,8 +166,7 @@ class Memories:
     def parts(self) -> Parts:
         live, repertoire = self.live, self.repertoire
         base = repertoire.first_part[live["memory"]]
-        frames = np.maximum(repertoire.durations[base + live["first"]] - live["skip"], 1)
-        spans = np.column_stack([base + live["first"], base + live["stop"], frames, live["memory"]])
+        spans = np.column_stack([base + live["first"], base + live["stop"], live["memory"]])
         return Parts(spans, repertoire.durations, repertoire.wiring)
 
     def stored(self) -> Document:

@@ -18,12 +18,12 @@ NOTHING = -1
 
 @functools.cache
 def trigger_type(inputs: int) -> np.dtype[Any]:
-    """A trigger plays the parts `first` up to `stop` of a memory, less the first `skip` frames.
+    """A trigger plays the parts `first` up to `stop` of a memory.
 
     It fires within `width` of its `stimulus`. For "distance", each input's difference is multiplied by its `scale`.
     `place` is the progress at which it was made.
     """
-    whole = [(name, "<i4") for name in ("memory", "first", "stop", "skip")]
+    whole = [(name, "<i4") for name in ("memory", "first", "stop")]
     views = [(name, "<f4", (inputs,)) for name in ("stimulus", "scale")]
     return np.dtype([*whole, ("width", "<f8"), ("place", "<f8"), *views])
 

@@ -126,10 +126,7 @@ class GuidedPlay:
         before, successes = practice.champion.fitness, 0
         for attempt in range(STREAK):
             case = self._case(practice.champion.genome, attempt)
-            if case and (
-                (attempt == 0 and self._guidance.audit and practice.audit(case))
-                or practice.help_itself(case, rng, True)
-            ):
+            if case and (practice.help_itself(case, rng, True) or (self._guidance.audit and practice.audit(case))):
                 successes += 1
             elif not self._schedule.varies:
                 break

@@ -45,14 +45,11 @@ def transcribe(question: Question, answer: Any) -> Document | None:
 
 
 class Draft(NamedTuple):
-    """A lesson as a response, with each new view in it: the part, the frames into that part, and the progress."""
+    """A lesson as a response, with the frame and the progress at which it begins."""
 
     response: Response
     frame: int
-    views: Array
-    parts: list[int]
-    skips: list[int]
-    places: list[float]
+    place: float
 
 
 def memorise(question: Question, answer: Document, guidance: Guidance, rng: np.random.Generator) -> Draft:
@@ -78,12 +75,7 @@ def memorise(question: Question, answer: Document, guidance: Guidance, rng: np.r
     views, durations = np.array([part.seen[0] for part in played]), np.array([part.frames for part in played], np.int64)
     actions = actions_of(networks, views, world.actions)
     response = Response(world.facts.name, question.generation, durations, actions, views, networks)
-    new: dict[bytes, tuple[Array, int, int, float]] = {}
-    for index, part in enumerate(played):
-        for skip, view in enumerate(part.seen):
-            new.setdefault(view.tobytes(), (view, index, skip, float(part.progress[skip])))
-    seen, parts, skips, places = map(list, zip(*new.values(), strict=True))
-    return Draft(response, answer["start"], np.array(seen), parts, skips, places)
+    return Draft(response, answer["start"], float(played[0].progress[0]))
 
 
 def _from_a_new_view(answer: Document, trace: Trace) -> Document:

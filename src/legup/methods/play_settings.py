@@ -25,8 +25,6 @@ class Guidance(Settings):
     """Remember only a lesson's last action."""
     rehearse: bool = True
     """Keep a memory only if it helps. All that follows needs this."""
-    entries: bool = True
-    """Where starts vary, let a memory be entered at any of its views."""
     reuse: bool = True
     """At a stall, try the memories already held before asking."""
     plasticity: bool = True

@@ -45,28 +45,25 @@ class Practice:
         """What keeping a lesson would come to; None if it does not help. Nothing changes."""
         guidance, moments, new = self._guidance, self.moments(case), len(self.memories)
         memories = self.memories.with_responses([*self.memories.responses, draft.response])
-        entries = moments.at(draft.views)
-        entries["memory"], entries["stop"] = new, len(draft.response.durations)
-        entries["first"], entries["skip"], entries["place"] = draft.parts, draft.skips, draft.places
+        trigger = moments.at(draft.response.views[:1])
+        trigger["memory"], trigger["stop"], trigger["place"] = new, len(draft.response.durations), draft.place
         within = case.reach / 10 if guidance.replace_within is None else guidance.replace_within
-        near = np.abs(memories.triggers["place"] - draft.places[0]) <= within
+        near = np.abs(memories.triggers["place"] - draft.place) <= within
         if not guidance.rehearse:
-            memories = memories.retiring(*memories.triggers["memory"][near].tolist()).with_triggers(entries[:1])
-            return Verdict(memories, self._rehearsal.measure(self.champion.genome, memories), case.fitness)
+            memories = memories.retiring(*memories.triggers["memory"][near].tolist()).with_triggers(trigger)
+            champion = self._rehearsal.measure(self.champion.genome, memories)
+            return Verdict(
+                memories, champion, self._rehearsal.play(case.genome, memories, [case.trace.seed]).fitness[0]
+            )
 
-        # Where starts vary, another episode may come upon the lesson in its middle, so each view can be a way in.
-        ways_in = [entries, entries[:1]] if guidance.entries and self._rehearsal.varies else [entries[:1]]
-        bases = [replace(memories, triggers=memories.triggers[~near])] * bool(near.any() and not self._rehearsal.varies)
-        candidates = (
-            base.with_triggers(triggers)
-            for base in (*bases, memories)
-            for way_in in ways_in
-            for triggers in moments.widened(way_in, draft.frame)
-        )
+        # In place of the triggers from the same spot, or beside them. Where starts vary, a spot is many situations.
+        replaces = near.any() and not self._rehearsal.varies
+        bases = [replace(memories, triggers=memories.triggers[~near]), memories] if replaces else [memories]
+        candidates = (base.with_triggers(wider) for base in bases for wider in moments.widened(trigger, draft.frame))
         return (
             self._rehearsal.best_of(case, self.champion, candidates)
             or (self._reused(case, moments, memories, [new], rng) if guidance.reuse else None)
-            or (self._improved(case, memories.with_triggers(entries[:1]), new, rng) if guidance.plasticity else None)
+            or (self._improved(case, memories.with_triggers(trigger), new, rng) if guidance.plasticity else None)
         )
 
     def help_itself(self, case: Case, rng: np.random.Generator, mutate: bool) -> bool:
