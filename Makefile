@@ -20,8 +20,8 @@ extras: .venv/ready
 	$(BIN)/pytest -q -m extra
 
 bench: .venv/ready
-	$(BIN)/pip install -q -r requirements/peers.txt
-	for script in neat_speed world_speed footprint learning; do $(BIN)/python benchmarks/$$script.py || exit; done
+	$(BIN)/pip install -q -r requirements/extras.txt -r requirements/peers.txt
+	for script in neat_speed world_speed footprint learning memories studio; do $(BIN)/python benchmarks/$$script.py || exit; done
 
 .venv/ready: pyproject.toml requirements/dev.txt
 	$(PYTHON) -m venv .venv

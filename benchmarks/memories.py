@@ -177,9 +177,7 @@ VARIANTS = {
 
 def ablation():
     means = None
-    print(
-        "| | Rate, `search` | Lessons | Rate, `sloppy` | Mean, % of default | False recalls, % | Missed, % | Memories off |"
-    )
+    print("| | Rate | Lessons | Rate, `sloppy` | Population, % | False, % | Missed, % | Memories off, % |")
     for name, guidance in VARIANTS.items():
         runs, sloppy = (train(LEVELS, teacher=teacher, guidance=guidance) for teacher in ("search", "sloppy"))
         bare = [100 * legup.evaluate(run, memories=False, episodes=1)["mean_fitness"] for run in runs]

@@ -81,6 +81,4 @@ if __name__ == "__main__":
     with chromium() as opened:
         teaching(opened)
         alone, watched = np.min([[training_seconds(None), training_seconds(opened)] for _ in range(3)], axis=0)
-    print(
-        f"3,000 generations: {alone:.1f} s alone, {watched:.1f} s with a page open, {watched / alone - 1:+.1%} (target 10%)"
-    )
+    print(f"3,000 generations: {alone:.1f} s alone, {watched:.1f} s watched, {watched / alone - 1:+.1%} (target 10%)")

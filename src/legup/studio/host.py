@@ -20,11 +20,12 @@ PACE_SECONDS = 1.0
 """For each generation, at the pace that one can follow."""
 GRACE_SECONDS = 3.0
 """A page that has been gone for less than this is only being refreshed."""
+WAIT_SECONDS, THESIS_WAIT_SECONDS = 60.0, 8.0
 _TICK = 0.1
 
 
 class StudioOptions(Settings):
-    wait: float = Field(60, ge=0)
+    wait: float | None = Field(None, ge=0)
     """For how many seconds a question waits to be taken."""
     inbox: bool = False
     participant: str = Field("", max_length=200)
@@ -46,7 +47,7 @@ class Host:
         """After the end, how many more generations the person wants; 0 to close."""
         self._pages: Counter[str] = Counter()
         self._left_at: float | None = None
-        self._first_page_by, self._has_waited = time.monotonic() + options.wait, False
+        self._opened_at, self._has_waited = time.monotonic(), False
         self._offers: deque[tuple[Document, Ticket | None]] = deque()
         self._generation_at = time.monotonic()
 
@@ -59,6 +60,11 @@ class Host:
     def shares_world(self) -> bool:
         """Whether the environment's instances share state, so the studio may touch it only while training waits."""
         return bool(self._record.header.get("world", {}).get("shares_state"))
+
+    @property
+    def _wait(self) -> float:
+        usual = THESIS_WAIT_SECONDS if self._record.header["spec"].get("preset") == "thesis" else WAIT_SECONDS
+        return usual if self.options.wait is None else self.options.wait
 
     def record(self) -> Record:
         """As of the last whole generation."""
@@ -75,7 +81,7 @@ class Host:
             if self.ticket:  # the person stepped in a moment ago
                 return Noted(None, {"outcome": "busy", "participant": self.options.participant})
             waiting = self.shares_world or not self.options.inbox
-            ticket = self.ticket = Ticket(question, self._settled[0], waiting, self.options.wait)
+            ticket = self.ticket = Ticket(question, self._settled[0], waiting, self._wait)
             while ticket.waiting and ticket.reply is None:
                 before = time.monotonic()
                 self.changed.wait(_TICK)
@@ -133,7 +139,7 @@ class Host:
 
     def _paces(self) -> bool:
         now = time.monotonic()
-        if not (self.attended or (self._expects_first_page and now < self._first_page_by)):
+        if not (self.attended or (self._expects_first_page and now < self._opened_at + self._wait)):
             return False
         return self.pace == "pause" or (self.pace == "follow" and now < self._generation_at + PACE_SECONDS)
 
@@ -176,7 +182,7 @@ class Host:
         with self.changed:
             if self.ticket or self.finished or self.shares_world or not self._settled[0]:
                 raise InputError("You can step in only while training is under way and no question is open.")
-            self.ticket = Ticket(None, self._settled[0], False, self.options.wait)
+            self.ticket = Ticket(None, self._settled[0], False, self._wait)
             self.take(self.ticket.number, page)
 
     def open_ticket(self, number: int, page: str | None = None) -> Ticket:
@@ -192,7 +198,7 @@ class Host:
         with self.changed:
             ticket = self.open_ticket(number)
             ticket.owner, ticket.taken_at = page, ticket.taken_at or time.monotonic()
-            ticket.seconds_left = self.options.wait
+            ticket.seconds_left = self._wait
 
     def skip(self, number: int) -> None:
         with self.changed:

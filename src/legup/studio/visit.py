@@ -108,7 +108,8 @@ class Visit:
             return {"kind": "world"}
         desk, stage = self._desk(ticket), self._library.projector(LIVE).described()
         failure = {"reel": desk.reel, "suggested": desk.suggested, "best": float(desk.trace.progress.max())}
-        return {"kind": "world", "stage": stage, "desk": desk.described()} | failure
+        speed = 0.5 if self._host.record().header["spec"]["preset"] == "thesis" else 1  # its 30 frames a second
+        return {"kind": "world", "stage": stage, "speed": speed, "desk": desk.described()} | failure
 
     def _desk(self, ticket: Ticket) -> Desk:
         if ticket.desk is None:

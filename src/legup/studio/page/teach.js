@@ -129,7 +129,7 @@ export function teach(number, question) {
 
   const signs = described.keys.map(({ key, does }) => html("li", {}, html("kbd", {}, SIGNS[key] ?? key.toUpperCase()), ` ${does}`));
   $("keys").replaceChildren(...signs);
-  if (!$("speed").querySelector(":checked")) $("speed").querySelector(`[value="${described.clock ? 1 : 0}"]`).checked = true;
+  if (!$("speed").querySelector(":checked")) $("speed").querySelector(`[value="${described.clock ? question.speed : 0}"]`).checked = true;
   Object.assign($("start"), { max: Math.max(reel.frames.length - 2, 0), value: Math.round(desk.start / reel.stride) });
   setText("start-text", `frame ${desk.start}`);
   say("", `The learner gets as far as ${figure(question.best)}.`);
