@@ -1,0 +1,1 @@
+"""Matrix games, their solutions, and the players of repeated ones."""

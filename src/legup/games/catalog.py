@@ -1,0 +1,76 @@
+"""From what a user calls a game to the game."""
+
+import os
+import re
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from legup.errors import InputError, suggest
+from legup.games.classics import ABOUT, classic
+from legup.games.game import Game, table_of
+from legup.games.nfg import parse_nfg
+from legup.settings import read_text
+
+GameLike = Any
+"""A built-in name, a .nfg, .toml or .npy file, a `Game`, or payoffs[player][action of player 1]..."""
+
+_KEYS = ("name", "players", "actions", "payoffs")
+
+
+def plain_name(name: str) -> str:
+    """A built-in name as it may be typed: in any case, with spaces or underscores, and with an apostrophe."""
+    return re.sub(r"[\s_]+", "-", re.sub("['\u2019]", "", name).strip().lower())
+
+
+def load_game(game: GameLike) -> Game:
+    if isinstance(game, Game):
+        return game
+    if not isinstance(game, str | os.PathLike):
+        return Game(game)
+    path = Path(game)
+    if plain_name(str(game)) in ABOUT:
+        return classic(plain_name(str(game)))
+    suffix = path.suffix.lower()
+    if suffix not in (".nfg", ".toml", ".npy"):
+        raise InputError(
+            f"Unknown game {str(game)!r}.{suggest(str(game), ABOUT)} "
+            "Give a name from `legup list`, or a .nfg, .toml or .npy file."
+        )
+    text = "" if suffix == ".npy" else read_text(path, "game file")
+    try:
+        return _from_npy(path) if suffix == ".npy" else (parse_nfg if suffix == ".nfg" else _from_toml)(text, path.stem)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _from_npy(path: Path) -> Game:
+    try:
+        payoffs = np.lib.format.open_memmap(path, "r")  # which reads no pickle, and nothing of a file that is too big
+    except (OSError, ValueError, SyntaxError) as error:
+        raise InputError(f"Cannot read it as an array of numbers ({error}). Write it with numpy.save.") from None
+    return Game(payoffs, name=path.stem)
+
+
+def _from_toml(text: str, untitled: str) -> Game:
+    try:
+        given = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"It is not valid TOML, or is truncated: {error}.") from None
+    values = {key.strip().lower(): value for key, value in given.items()}
+    if len(values) < len(given):
+        raise InputError("It sets a key twice, in different letter case. Keep one.")
+    for key in values:
+        if key not in _KEYS:
+            raise InputError(f"Unknown key {key!r}.{suggest(key, _KEYS)} The keys are {', '.join(_KEYS)}.")
+    if "payoffs" not in values:
+        raise InputError("It has no payoffs. Add a line such as: payoffs = [[[3, 3], [0, 5]], [[5, 0], [1, 1]]]")
+    table = table_of(values["payoffs"])
+    if table.shape[-1] != table.ndim - 1:
+        raise InputError(
+            f"The payoffs have shape {table.shape}. They should go by row, then column (and so on for more players), "
+            "with one number for each player in each cell: [[[3, 3], [0, 5]], [[5, 0], [1, 1]]]."
+        )
+    return Game(np.moveaxis(table, -1, 0), values.get("actions"), values.get("name", untitled), values.get("players"))

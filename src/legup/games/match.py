@@ -1,0 +1,133 @@
+"""Some trials of one repeated game between the same players."""
+
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from legup.arrays import Array
+from legup.errors import InputError
+from legup.games import rounds
+from legup.games.game import Game
+from legup.games.own_players import axelrod_player, seated
+from legup.games.players import layout_of
+from legup.games.seat import ASPIRATION, ME, OFFER, OWN, RULE, SEAT, TABLE
+from legup.games.settings import MatchSettings
+from legup.guidance.streams import Stream, seed_of
+from legup.jit import Callback
+from legup.storage import Document
+
+MOST_BYTES = 1 << 29
+_LARGEST = 1e100
+"""Players see larger payoffs scaled down to this, so that their sums stay finite."""
+_PARTS = ("records", "minds", "genes", "luck")
+
+
+class Match:
+    """Trials have separate random streams, so each comes out the same however many there are, on any thread."""
+
+    def __init__(self, game: Game, names: Sequence[str], settings: MatchSettings) -> None:
+        self.game, self.names, self.settings, self.now = game, names, settings, 0
+        self.layouts = [layout_of(name, game, seat, settings) for seat, name in enumerate(names)]
+        self.in_python = any(layout.kind == OWN for layout in self.layouts)
+        self._callbacks: list[Callback] = []
+        self._changing = self.records, self.minds, self.genes, _ = self._room()
+        self._fixed = self.seats, self.books, _, _ = self._constants()
+        self._payoffs = np.ascontiguousarray(game.payoffs.reshape(len(names), -1))
+
+    def _room(self) -> rounds.Changing:
+        trials, seed, players = self.settings.trials, self.settings.seed, len(self.names)
+        mind, genes = max(one.mind for one in self.layouts), max(one.genes for one in self.layouts)
+        size = trials * (players * (8 * mind + 2 * genes) + 24 * self.game.joints)
+        if size > MOST_BYTES:
+            raise InputError(
+                f"The players' tables would take {size >> 20:,} MB, and the limit is {MOST_BYTES >> 20} MB. "
+                "Lower --trials, --history or --population, or choose other players."
+            )
+        records, luck = np.zeros((trials, players), ME), np.zeros(trials, ME)
+        luck["dice"] = seed_of(seed, Stream.WORLD).generate_state(trials, np.uint64)
+        for seat in range(players):
+            records["dice"][:, seat] = seed_of(seed, Stream.EVOLUTION, seat).generate_state(trials, np.uint64)
+        return records, np.zeros((trials, players, mind)), np.zeros((trials, players, genes), np.uint16), luck
+
+    def _constants(self) -> rounds.Fixed:
+        game, settings, players = self.game, self.settings, len(self.names)
+        seats = np.zeros(players, SEAT)
+        books = np.zeros((players, game.joints + max(len(one.book) for one in self.layouts)))
+        offers = np.zeros((players, max(len(one.offers) for one in self.layouts)), OFFER)
+        for place, layout in enumerate(self.layouts):
+            own = game.seen_from(place).reshape(-1)
+            own = own / max(1, np.abs(own).max() / _LARGEST)
+            books[place, : game.joints + len(layout.book)] = np.concatenate([own, layout.book])
+            offers[place, : len(layout.offers)] = layout.offers
+            constants = {
+                **{"kind": layout.kind, "actions": game.shape[place], "others": game.joints // game.shape[place]},
+                **{"joints": game.joints, "stride": np.prod(game.shape[place + 1 :]), "low": own.min()},
+                **{"span": np.ptp(own) or 1, "noise": settings.noise, "discount": settings.discount},
+                "step": settings.gradient_step,
+            }
+            for key, value in (constants | layout.constants).items():
+                seats[key][place] = value
+        return seats, books, offers, np.array([game.view(place) for place in range(players)])
+
+    def begin(self, own: Mapping[str, Callable[..., Any]]) -> None:
+        """Set up the first round. `own` has the code of the user's players, by name."""
+        for seat, name in enumerate(self.names):
+            if self.layouts[seat].kind == OWN:
+                player = own[name] if name in own else axelrod_player(name.removeprefix("axelrod:"), self.game, seat)
+                self._callbacks.append(seated(player, self.game, seat, self.settings))
+                self.seats["address"][seat] = self._callbacks[-1].address
+        rounds.begin(self._fixed, self._changing)
+
+    def breed(self) -> None:
+        """Make the next generation of every GA that has not stopped."""
+        self._on_all_trials(rounds.breed, self.seats, self._changing)
+
+    def play(self, count: int) -> Array:
+        """Play so many more rounds. Gives how often each joint action came up: (trials, joint actions)."""
+        counts = np.zeros((self.settings.trials, self.game.joints), np.int64)
+        self._on_all_trials(rounds.play, self._fixed, self._changing, counts, self.now, self.now + count)
+        for callback in self._callbacks:
+            callback.reraise()
+        self.now += count
+        return counts
+
+    def _on_all_trials(self, work: Callable[..., None], *arguments: Any) -> None:
+        trials = self.settings.trials
+        workers = 1 if self.in_python else min(self.settings.workers, trials)
+        shares = list(pairwise(trials * worker // workers for worker in range(workers + 1)))
+        jobs = [self._threads.submit(work, *arguments, *share) for share in shares[1:]]
+        work(*arguments, *shares[0])
+        for job in jobs:
+            job.result()
+
+    @cached_property
+    def _threads(self) -> ThreadPoolExecutor:
+        return ThreadPoolExecutor(self.settings.workers)
+
+    def mean_payoffs(self, counts: Array) -> Array:
+        """(trials, players). Not a matrix product, whose rounding may depend on how many threads it has."""
+        return np.einsum("tj,pj->tp", counts / counts[0].sum(), self._payoffs)
+
+    def state(self) -> Document:
+        records, *rest = self._changing
+        copies = records.view(np.uint64).copy(), *(part.copy() for part in rest)  # plain words copy far faster
+        return {"now": self.now, **dict(zip(_PARTS, copies, strict=True))}
+
+    def restore(self, state: Document) -> None:
+        """Kernels check no bounds, so whatever they use as an index is checked here."""
+        self.now = int(state["now"])
+        for name, part in zip(_PARTS, self._changing, strict=True):
+            part[...] = state[name].view(part.dtype).reshape(part.shape)
+        for place, seat in enumerate(self.seats):
+            kind, me, joints = seat["kind"], self.records[:, place], seat["joints"]
+            states = {TABLE: seat["histories"], RULE: seat["actions"], OWN: None}.get(kind, joints)
+            limits = {"state": states, "current": max(seat["population"], seat["offers"], 1), "elitism": 1 + 1e-9}
+            limits |= {"first": joints, "second": joints, "target": joints}
+            genes = self.genes[:, place, : joints if kind == ASPIRATION else None]
+            fits = all(((me[key] >= 0) & (me[key] < limit)).all() for key, limit in limits.items() if limit)
+            if not fits or (genes >= seat["actions"]).any() or (kind == ASPIRATION and (me["length"] < 1).any()):
+                raise ValueError("a player's state is out of range")

@@ -1,0 +1,81 @@
+"""What the aspiration player may offer in a game: cycles of joint actions, to lead or to follow."""
+
+from itertools import combinations_with_replacement
+
+import numpy as np
+
+from legup.arrays import Array
+from legup.games.aspiration import FOLLOW, LEAD, REPLY, SAFE, SPELL, TAUGHT
+from legup.games.game import Game, scaled
+from legup.games.seat import ASPIRATION, OFFER, Layout
+from legup.games.solutions import TINY, bargain, gains, maximin, safest
+
+_MOST_JOINTS = 16
+"""In a larger game, short cycles are made of only the most promising joint actions."""
+_LENGTHS = [length for length in range(1, 21) if SPELL % length == 0]
+
+Cycle = tuple[int, int, int, int]
+"""Two joint actions, how many rounds the first takes, and how many the cycle does."""
+
+
+def aspiration_layout(game: Game, seat: int, informed: bool) -> Layout:
+    """Without `informed`, nothing here reads the other's payoffs."""
+    table, view = scaled(game.seen_from(seat)), game.view(seat)
+    own, safe = table.reshape(-1), safest(table)
+    secure = (safe @ table).min()
+    if informed:
+        theirs = scaled(game.seen_from(seat, 1 - seat))
+        punishment, cycles = safest(-theirs), _agreeable(game)
+    else:
+        theirs, punishment, cycles = np.zeros_like(table), safe, _short_cycles(own[view])
+    offers = [(REPLY, 0, 0, 1, 1, 0.0), (TAUGHT, 0, 0, 1, 1, 0.0), (SAFE, 0, 0, 1, 1, secure)]
+    promises = _means(cycles, own[view][:, None])[:, 0]
+    for (first, second, firsts, length), promise in zip(cycles, promises, strict=True):
+        if promise >= secure - TINY:
+            offers += [(style, view[first], view[second], firsts, length, promise) for style in (LEAD, FOLLOW)]
+    return Layout(
+        ASPIRATION,
+        {"offers": len(offers), "informed": informed, "floor": promises[0] if informed else -1},
+        mind=len(offers) + game.joints * (2 + table.shape[1]),
+        genes=2 * game.joints,
+        book=np.concatenate([own, theirs.reshape(-1), punishment, safe]),
+        offers=np.array(offers, OFFER),
+        window=1,
+    )
+
+
+def _means(cycles: list[Cycle], payoffs: Array) -> Array:
+    first, second, firsts, length = np.array(cycles).T
+    share = (firsts / length)[:, None]
+    return share * payoffs[first] + (1 - share) * payoffs[second]
+
+
+def _short_cycles(merit: Array) -> list[Cycle]:
+    joints = np.sort(np.argsort(-merit, kind="stable")[:_MOST_JOINTS]).tolist()
+    return [(a, b, 1, 1 if a == b else 2) for a, b in combinations_with_replacement(joints, 2)]
+
+
+def _agreeable(game: Game) -> list[Cycle]:
+    """The bargain, then the short cycles that give both their maximin value and that no other beats for both.
+
+    They come out the same for both seats, so two such players mean the same by an offer.
+    """
+    floor = maximin(game)
+    above = gains(game, floor)
+    fair = _nearest_cycle(bargain(game, floor), above)
+    cycles = _short_cycles(above.sum(axis=1))
+    means = _means(cycles, above)
+    lead = means[:, None] - means[None]
+    beaten = ((lead.min(axis=2) >= -TINY) & (lead.max(axis=2) > TINY)).any(axis=0)
+    kept = ~beaten & (means.min(axis=1) >= -TINY)
+    as_fair = np.abs(means - _means([fair], above)).max(axis=1) <= TINY
+    return [fair, *(cycle for cycle, keep in zip(cycles, kept & ~as_fair, strict=True) if keep)]
+
+
+def _nearest_cycle(weights: Array, above: Array) -> Cycle:
+    """The shortest cycle that leaves each player within half a percent of its range of the bargain, or the nearest."""
+    used = np.flatnonzero(weights > TINY).tolist()
+    a, b = used[0], used[-1]
+    cycles = [(a, a, 1, 1), (b, b, 1, 1), *((a, b, k, length) for length in _LENGTHS for k in range(1, length))]
+    shortfall = (weights @ above - _means(cycles, above)).max(axis=1)
+    return cycles[int(np.maximum(shortfall, 0.005).argmin())]

@@ -1,0 +1,79 @@
+"""What a player asks a teacher: which action to take after each of a few histories."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from legup.errors import InputError
+from legup.games.game import Game
+from legup.guidance.streams import Stream, seed_of
+from legup.storage import Document
+
+History = tuple[tuple[str, ...], ...]
+"""Rounds from oldest to newest. Each is the actions' names, the asker's own first."""
+
+
+def history_of(game: Game, seat: int, window: int, position: int) -> History:
+    """Equation 2 backwards: the newest joint action is the least significant digit of a position in the table."""
+    return tuple(game.named(position // game.joints**age % game.joints, seat) for age in reversed(range(window)))
+
+
+@dataclass(frozen=True)
+class GameQuestion:
+    """Answer with an action for each history, by name or index, or None to pass one over. None declines them all."""
+
+    game: Game
+    players: tuple[str, ...]
+    """Who is in each seat."""
+    seat: int
+    """The asker's, counting from 0."""
+    trial: int
+    generation: int
+    """How many have been played."""
+    payoff: float
+    """The asker's mean in the last one."""
+    window: int
+    positions: list[int]
+    """Of the histories in the asker's table."""
+    split: list[list[float]]
+    """For each history, how the asker leans to each action. For a GA it is Equation 4."""
+    frequency: list[float]
+    """For each history, the share of rounds in which it has come up; for a GA, lately."""
+    seed: int
+
+    @property
+    def actions(self) -> tuple[str, ...]:
+        """The asker's."""
+        return self.game.actions[self.seat]
+
+    @cached_property
+    def histories(self) -> list[History]:
+        return [history_of(self.game, self.seat, self.window, position) for position in self.positions]
+
+    @cached_property
+    def rng(self) -> np.random.Generator:
+        """For a teacher who needs chance. It disturbs nothing else in the run."""
+        key = (*seed_of(self.seed, Stream.TEACHER, self.generation).spawn_key, self.trial, self.seat)
+        return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=key))
+
+    def described(self) -> Document:
+        """All of it as JSON values, for a page to show."""
+        own = {key: getattr(self, key) for key in ("players", "seat", "trial", "generation", "payoff", "actions")}
+        asked = {"histories": self.histories, "split": self.split, "frequency": self.frequency}
+        return {"game": self.game.described() | {"payoffs": self.game.payoffs.tolist()}} | own | asked
+
+    def checked(self, answer: Any) -> list[int | None]:
+        """An answer as an index or None for each history. It may also come as a mapping from history to action."""
+        if isinstance(answer, Mapping) and set(answer) <= set(self.histories):
+            answer = [answer.get(history) for history in self.histories]
+        if isinstance(answer, np.ndarray):
+            answer = answer.tolist()
+        if not isinstance(answer, list | tuple) or len(answer) != len(self.positions):
+            raise InputError(
+                f"The teacher answered {answer!r:.80}. It should give a list of {len(self.positions)} actions, "
+                "one for each of question.histories, or None to decline."
+            )
+        return [None if action is None else self.game.action(self.seat, action) for action in answer]
