@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Axelrod needs torch, and unpinned would fetch the newest build.
+TORCH := $(BIN)/pip install -q torch==2.13.0
 
 .PHONY: demo test lint extras bench
 
@@ -16,12 +18,14 @@ lint: .venv/ready
 	$(BIN)/lint-imports --no-logo
 
 extras: .venv/ready
+	$(TORCH)
 	$(BIN)/pip install -q -r requirements/extras.txt
 	$(BIN)/pytest -q -m extra
 
 bench: .venv/ready
+	$(TORCH)
 	$(BIN)/pip install -q -r requirements/extras.txt -r requirements/peers.txt
-	for script in neat_speed world_speed footprint learning memories studio; do $(BIN)/python benchmarks/$$script.py || exit; done
+	for script in neat_speed world_speed footprint learning memories studio games_speed games_memory games_learning; do $(BIN)/python benchmarks/$$script.py || exit; done
 
 .venv/ready: pyproject.toml requirements/dev.txt
 	$(PYTHON) -m venv .venv

@@ -10,18 +10,34 @@ from legup.version import __version__
 
 if TYPE_CHECKING:
     from legup.api import resume, train
+    from legup.games.analysis import solve
+    from legup.games.catalog import load_game
+    from legup.games.game import Game
+    from legup.games.own_players import Turn
+    from legup.games.question import GameQuestion
     from legup.learners.neat.neat import NEAT
     from legup.report.network import draw_network
     from legup.runs.evaluation import evaluate
+    from legup.runs.game_run import GameRun
     from legup.runs.memory_files import export_memories, restore_memories, retire_memories
+    from legup.runs.opening import open_any as open
+    from legup.runs.playing import play
     from legup.runs.run import Run
-    from legup.runs.run import open_run as open
+    from legup.runs.tournament import tournament
     from legup.teachers.policy import policy_teacher
     from legup.worlds.check import check_world
     from legup.worlds.lesson import Lesson, Question
 
 # Imported on first use, so that a command pays only for what it needs.
 _HOMES = {
+    "Game": "games.game:Game",
+    "GameQuestion": "games.question:GameQuestion",
+    "GameRun": "runs.game_run:GameRun",
+    "Turn": "games.own_players:Turn",
+    "load_game": "games.catalog:load_game",
+    "play": "runs.playing:play",
+    "solve": "games.analysis:solve",
+    "tournament": "runs.tournament:tournament",
     "NEAT": "learners.neat.neat:NEAT",
     "Lesson": "worlds.lesson:Lesson",
     "Question": "worlds.lesson:Question",
@@ -29,7 +45,7 @@ _HOMES = {
     "check_world": "worlds.check:check_world",
     "draw_network": "report.network:draw_network",
     "evaluate": "runs.evaluation:evaluate",
-    "open": "runs.run:open_run",
+    "open": "runs.opening:open_any",
     "policy_teacher": "teachers.policy:policy_teacher",
     "export_memories": "runs.memory_files:export_memories",
     "restore_memories": "runs.memory_files:restore_memories",
@@ -38,6 +54,7 @@ _HOMES = {
     "train": "api:train",
 }
 __all__ = ["NEAT", "InputError", "Lesson", "Question", "Run", "__version__"]
+__all__ += ["Game", "GameQuestion", "GameRun", "Turn", "load_game", "play", "solve", "tournament"]
 __all__ += ["check_world", "draw_network", "evaluate", "open", "resume", "train"]
 __all__ += ["export_memories", "policy_teacher", "restore_memories", "retire_memories"]
 

@@ -1,13 +1,18 @@
 """The calls that start or carry on a run. With the teacher "human", they open the studio around it."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from legup.runs import training
+from legup.runs.opening import applicable
+from legup.runs.record import GAME_METHOD, Record
 from legup.runs.run import OwnFunctions, PathLike, Run, open_run
 from legup.runs.spec import read_config
 from legup.runs.teachers import HUMAN
 from legup.worlds.catalog import WorldLike
+
+if TYPE_CHECKING:
+    from legup.runs.game_run import GameRun
 
 _STUDIO = ("wait", "inbox", "participant", "full_speed", "port", "browser")
 _OWN = ("world", "progress", "activations", "similarity")
@@ -38,13 +43,19 @@ def train(world: WorldLike, **arguments: Any) -> Run:
     )
 
 
-def resume(path: PathLike, **arguments: Any) -> Run:
+def resume(path: PathLike, **arguments: Any) -> "Run | GameRun":
     """Carry a run on to `generations` in all.
 
     The other arguments are teacher, lessons, keep_going, workers and cache; and the user's own world, progress,
-    activations and similarity, if the run used any.
+    activations and similarity, if the run used any. A game takes rounds, teacher, lessons, workers and the user's own
+    player and against.
     """
+    if Record.load(Path(path)).header.get("method") == GAME_METHOD:
+        from legup.runs.playing import resume_game
+
+        return resume_game(path, **applicable(resume_game, arguments))
     options = _split(arguments)
+    arguments = applicable(training.resume, arguments)
     if not _is_human(arguments.get("teacher") or open_run(path).spec.teacher):
         return training.resume(path, **arguments)
     return _in_studio(lambda **changes: training.resume(path, **arguments | changes), arguments, options)

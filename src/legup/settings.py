@@ -1,5 +1,6 @@
 """Checked settings, and the text files that they come from."""
 
+import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -55,3 +56,31 @@ def read_text(path: Path, what: str) -> str:
     if len(text) > TEXT_LIMIT:
         raise InputError(f"The {what} {path} is longer than the limit of {TEXT_LIMIT:,} characters.")
     return text
+
+
+def read_toml(path: Path, what: str) -> dict[str, Any]:
+    try:
+        return _folded(tomllib.loads(read_text(path, what)), path)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not valid TOML: {error}.") from None
+
+
+def _folded(table: Mapping[str, Any], path: Path) -> dict[str, Any]:
+    """Keys in any case, and with - for _. An environment's own arguments stay as they are."""
+    folded: dict[str, Any] = {}
+    for key, value in table.items():
+        name = key.strip().lower().replace("-", "_")
+        if name in folded:
+            raise InputError(f"{path} sets {name!r} twice. Keep one.")
+        folded[name] = _folded(value, path) if isinstance(value, dict) and not name.endswith("args") else value
+    return folded
+
+
+def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    """Later layers win, table by table."""
+    result: dict[str, Any] = {}
+    for layer in layers:
+        for key, value in layer.items():
+            both = isinstance(value, Mapping) and isinstance(result.get(key), Mapping)
+            result[key] = merged(result[key], value) if both else value
+    return result

@@ -9,13 +9,14 @@ from typer import Argument, Option
 
 from legup.cli import options
 from legup.cli.terminal import print_json, print_rows, print_summary, working
+from legup.errors import InputError
 
 
 def show(path: options.RunFile, as_json: options.Json = False) -> None:
     """Summarise a run."""
-    from legup.runs.run import open_run
+    from legup.runs.opening import open_any
 
-    print_summary(open_run(path).summary(), as_json)
+    print_summary(open_any(path).summary(), as_json)
 
 
 def replay(
@@ -26,24 +27,25 @@ def replay(
     ] = False,
     world: options.OwnWorld = None,
     progress: options.Progress = None,
+    player: options.OwnPlayer = None,
+    against: options.OwnOpponents = None,
     as_json: options.Json = False,
 ) -> None:
     """Film the champion, or verify a run."""
     result: dict[str, object] = {}
     with working(drawing=True):
+        from legup.runs.opening import open_any, verify_any
         from legup.runs.run import open_run
 
-        run = open_run(path)
         if out or not verify:
             from legup.report.replay import save_replay
 
             out = out or path.with_suffix(".gif")
-            save_replay(run, out, world, progress)
+            save_replay(open_run(path), out, world, progress)
             result["replay"] = str(out)
         if verify:
-            from legup.runs import training
-
-            again = training.verify(run, world, progress)
+            run = open_any(path)
+            again = verify_any(run, world=world, progress=progress, player=player, against=against or None)
             result |= {"verified": again == run.digest, "digest": run.digest, "digest_again": again}
     if as_json:
         print_json(result)
@@ -98,12 +100,23 @@ def report(
 ) -> None:
     """Write one HTML page about some runs."""
     with working(drawing=True):
+        from legup.report.game_page import write_game_report
         from legup.report.page import write_report
+        from legup.runs.opening import open_any
         from legup.runs.record import fresh_path
-        from legup.runs.run import open_run
+        from legup.runs.run import Run
 
-        out = out or fresh_path("report", ".html")
-        write_report([open_run(path) for path in paths], out, world, progress)
+        out, runs = out or fresh_path("report", ".html"), [open_any(path) for path in paths]
+        trained, played = (
+            [run for run in runs if isinstance(run, Run)],
+            [run for run in runs if not isinstance(run, Run)],
+        )
+        if trained and played:
+            raise InputError(f"{played[0].path} is a game and {trained[0].path} is not. Report each kind by itself.")
+        if played:
+            write_game_report(played, out)
+        else:
+            write_report(trained, out, world, progress)
     print(out)
 
 
@@ -125,7 +138,7 @@ def check(
 
 
 def list_choices(as_json: options.Json = False) -> None:
-    """List the worlds, learners and teachers."""
+    """List the worlds, games, learners, players and teachers."""
     from legup.runs.choices import choices
 
     if as_json:

@@ -92,6 +92,9 @@ def train(
 def resume(
     path: options.RunFile,
     generations: Annotated[int | None, Option(help="The new total.")] = None,
+    rounds: Annotated[int | None, Option(help="The new total, for a game.")] = None,
+    player: options.OwnPlayer = None,
+    against: options.OwnOpponents = None,
     teacher: options.Teacher = None,
     lessons: options.Lessons = None,
     keep_going: options.KeepGoing = False,
@@ -113,6 +116,9 @@ def resume(
 
         run = resume(
             path,
+            rounds=rounds,
+            player=player,
+            against=against or None,
             generations=generations,
             teacher=teacher,
             lessons=lessons,

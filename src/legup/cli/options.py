@@ -13,6 +13,8 @@ World = Annotated[
     str, Argument(metavar="WORLD", help="platformer, platformer:N, a level's .txt file, a Gymnasium id or module:id.")
 ]
 OwnWorld = Annotated[str | None, Option("--world", metavar="MODULE:ID", help="Your environment, if the run used one.")]
+OwnPlayer = Annotated[str | None, Option(metavar="MODULE:FUNCTION", help="Your player, if a game's run used one.")]
+OwnOpponents = Annotated[list[str] | None, Option(metavar="MODULE:FUNCTION", help="Likewise, for the other seats.")]
 Progress = Annotated[
     str | None, Option(metavar="MODULE:FUNCTION", help="Your measure of progress, which is then the fitness.")
 ]

@@ -54,7 +54,11 @@ class Watcher:
     def __call__(self, path: Path, record: "Record") -> None:
         if self.interrupted:  # the first KeyboardInterrupt was swallowed, as a C callback does
             raise KeyboardInterrupt
-        done, total = len(record.history), record.header["spec"]["generations"]
+        done, spec = len(record.history), record.header["spec"]
+        total = spec.get("generations") or -(-spec["rounds"] // spec["generation_rounds"])
+        if self._bar and "game" in record.header and spec["teacher"] == "human":
+            self._bar.stop()  # it would draw over the prompt
+            self._bar = None
         if self.path is None:
             self.path = path
             say(f"Saving to {path}")
@@ -74,6 +78,8 @@ class Watcher:
 
 
 def _standing(record: "Record") -> str:
+    if "game" in record.header:
+        return "payoffs " + ", ".join(f"{payoff:.3g}" for payoff in record.history[-1]["payoffs"].mean(axis=0))
     return f"best {record.history[-1]['best']:,.5g}, mean {record.history[-1]['mean']:,.5g}, lessons {record.answered}"
 
 
@@ -118,6 +124,9 @@ def print_summary(summary: dict[str, Any], as_json: bool) -> None:
     if as_json:
         print_json(summary)
         return
+    if "game" in summary:
+        _print_game_summary(summary)
+        return
     outcome = f"solved in generation {summary['solved_at']}" if summary["solved_at"] else "not solved"
     scored = "fitness {champion_fitness:,.5g}, return {champion_return:,.5g}" if summary["generations"] else "none yet"
     rows = {
@@ -131,3 +140,23 @@ def print_summary(summary: dict[str, Any], as_json: bool) -> None:
         "digest": "{digest}",
     }
     print_rows([[name, text.format(**summary)] for name, text in rows.items()])
+
+
+def _print_game_summary(summary: dict[str, Any]) -> None:
+    means = [f"{sum(own) / len(own):.4g}" for own in zip(*summary["final_payoffs"], strict=True)]
+    rows = {
+        "run": "{path}",
+        "game": "{game}, seed {seed}, noise {noise:g}",
+        "played": "{rounds:,} rounds, {trials:,} trial"
+        + "s" * (summary["trials"] > 1)
+        + ", unfinished" * (not summary["finished"]),
+        "information": "full: a player may read all payoffs"
+        if summary["information"] == "full"
+        else "own payoffs only",
+        "teacher": "{teacher}: asked {asked}, answered {answered}",
+        "digest": "{digest}",
+    }
+    seats = enumerate(zip(summary["players"], means or ["nothing yet"] * len(summary["players"]), strict=True), 1)
+    earned = [[f"player {seat}", f"{name}: {mean} a round in the last tenth"] for seat, (name, mean) in seats]
+    table = [[name, text.format(**summary)] for name, text in rows.items()]
+    print_rows([*table[:3], *earned, *table[3:]])

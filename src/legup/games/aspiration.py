@@ -13,13 +13,13 @@ from legup.arrays import Array
 from legup.games.dice import below, draw, uniform
 from legup.jit import inlined, inner
 
-REPLY, TAUGHT, SAFE, LEAD, FOLLOW = range(5)
-"""The styles of offer. The first three are also the first three offers."""
+REPLY, TAUGHT, SAFE, LEAD = range(4)
+"""The styles of offer. They are also the first four offers, and all later ones lead a cycle. The first is the bargain."""
 SPELL = 60
 """Rounds between reviews. Every cycle's length divides it."""
 UNTRIED = 2.0
 """The record of a lesson that waits for its trial."""
-_FOLLOWING, _PATIENCE, _FUSSINESS = 0.01, 300, 4
+_FOLLOWING, _PATIENCE, _FUSSINESS, _RESTLESSNESS, _FIRMNESS = 0.01, 1000, 4, 0.1, 0.8
 _DISCOUNT, _RECENCY, _SLACK = 0.95, 0.2, 1e-9
 
 
@@ -56,7 +56,7 @@ def aspiration_choose(seat: Any, me: Any, book: Array, genes: Array, now: int) -
         me.target = me.second if me.state == me.first else me.first
     else:
         me.target = me.first if now * me.firsts % me.length < me.firsts else me.second
-    if me.style == LEAD and me.debt > 0:
+    if me.debt > 0:
         return draw(me, book, 3 * seat.joints, seat.actions)
     return me.target // seat.others
 
@@ -80,16 +80,17 @@ def _keep_accounts(seat: Any, me: Any, book: Array, joint: int) -> None:
 
     It accepts punishment for its own slips, so that under noise two such players do not feud.
     """
-    mine, theirs = seat.joints, 2 * seat.joints
-    if me.debt != 0:
-        sign, whose = (1, theirs) if me.debt > 0 else (-1, mine)
-        due = (me.firsts * book[whose + me.first] + (me.length - me.firsts) * book[whose + me.second]) / me.length
-        me.debt = sign * max(abs(me.debt) + book[whose + joint] - due, 0.0) if seat.informed else 0.0
-        return
     i_left, they_left = joint // seat.others != me.target // seat.others, joint % seat.others != me.target % seat.others
-    if i_left != they_left:
-        sign, whose = (1, theirs) if they_left else (-1, mine)
-        gain = book[whose + joint] - book[whose + me.target] if seat.informed else 1.0
+    if me.debt == 0 and i_left == they_left:
+        return
+    sign, whose = (1, 2 * seat.joints) if me.debt > 0 or (me.debt == 0 and they_left) else (-1, seat.joints)
+    due = (me.firsts * book[whose + me.first] + (me.length - me.firsts) * book[whose + me.second]) / me.length
+    if not seat.informed:  # one round of punishment for each slip
+        me.debt = sign * (me.debt == 0)
+    elif me.debt != 0:
+        me.debt = sign * max(abs(me.debt) + book[whose + joint] - due, 0.0)
+    else:
+        gain = book[whose + joint] - min(book[whose + me.target], due)
         me.debt = sign * (gain + 0.01) if gain >= 0 else 0.0
 
 
@@ -123,7 +124,7 @@ def aspiration_review(seat: Any, me: Any, mind: Array, book: Array, genes: Array
     _aspire(seat, me, payoff)
     if mind[TAUGHT] == UNTRIED:
         _adopt(me, offers, TAUGHT)
-    elif payoff + _SLACK < me.aspiration and uniform(me) >= (payoff / me.aspiration) ** _FUSSINESS:
+    elif payoff + _SLACK < me.aspiration and uniform(me) < _RESTLESSNESS * (1 - (payoff / me.aspiration) ** _FUSSINESS):
         _adopt(me, offers, _pick(seat, me, mind, offers))
 
 
@@ -139,6 +140,8 @@ def _aspire(seat: Any, me: Any, payoff: float) -> None:
 @inner
 def _pick(seat: Any, me: Any, mind: Array, offers: Array) -> int:
     """Among the offers that promise enough: half the time the one with the best record, else any."""
+    if me.aspiration == seat.floor and uniform(me) < _FIRMNESS:
+        return LEAD
     best, any_one, count = -1, me.current, 0
     for offer in range(seat.offers):
         promise = mind[seat.offers + me.state] if offer == REPLY else offers[offer].promise

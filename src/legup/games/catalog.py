@@ -2,17 +2,18 @@
 
 import os
 import re
-import tomllib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from legup.arrays import Array
 from legup.errors import InputError, suggest
 from legup.games.classics import ABOUT, classic
 from legup.games.game import Game, table_of
 from legup.games.nfg import parse_nfg
-from legup.settings import read_text
+from legup.settings import read_text, read_toml
 
 GameLike = Any
 """A built-in name, a .nfg, .toml or .npy file, a `Game`, or payoffs[player][action of player 1]..."""
@@ -34,34 +35,27 @@ def load_game(game: GameLike) -> Game:
     if plain_name(str(game)) in ABOUT:
         return classic(plain_name(str(game)))
     suffix = path.suffix.lower()
-    if suffix not in (".nfg", ".toml", ".npy"):
+    if suffix not in _READERS:
         raise InputError(
             f"Unknown game {str(game)!r}.{suggest(str(game), ABOUT)} "
             "Give a name from `legup list`, or a .nfg, .toml or .npy file."
         )
-    text = "" if suffix == ".npy" else read_text(path, "game file")
+    read, parse = _READERS[suffix]
+    content = read(path, "game file")
     try:
-        return _from_npy(path) if suffix == ".npy" else (parse_nfg if suffix == ".nfg" else _from_toml)(text, path.stem)
+        return parse(content, path.stem)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
 
-def _from_npy(path: Path) -> Game:
+def _read_npy(path: Path, what: str) -> Array:
     try:
-        payoffs = np.lib.format.open_memmap(path, "r")  # which reads no pickle, and nothing of a file that is too big
+        return np.lib.format.open_memmap(path, "r")  # which reads no pickle, and nothing of a file that is too big
     except (OSError, ValueError, SyntaxError) as error:
-        raise InputError(f"Cannot read it as an array of numbers ({error}). Write it with numpy.save.") from None
-    return Game(payoffs, name=path.stem)
+        raise InputError(f"Cannot read the {what} {path} as an array ({error}). Write it with numpy.save.") from None
 
 
-def _from_toml(text: str, untitled: str) -> Game:
-    try:
-        given = tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"It is not valid TOML, or is truncated: {error}.") from None
-    values = {key.strip().lower(): value for key, value in given.items()}
-    if len(values) < len(given):
-        raise InputError("It sets a key twice, in different letter case. Keep one.")
+def _from_toml(values: dict[str, Any], untitled: str) -> Game:
     for key in values:
         if key not in _KEYS:
             raise InputError(f"Unknown key {key!r}.{suggest(key, _KEYS)} The keys are {', '.join(_KEYS)}.")
@@ -74,3 +68,10 @@ def _from_toml(text: str, untitled: str) -> Game:
             "with one number for each player in each cell: [[[3, 3], [0, 5]], [[5, 0], [1, 1]]]."
         )
     return Game(np.moveaxis(table, -1, 0), values.get("actions"), values.get("name", untitled), values.get("players"))
+
+
+_READERS: dict[str, tuple[Callable[[Path, str], Any], Callable[[Any, str], Game]]] = {
+    ".nfg": (read_text, parse_nfg),
+    ".toml": (read_toml, _from_toml),
+    ".npy": (_read_npy, lambda payoffs, name: Game(payoffs, name=name)),
+}

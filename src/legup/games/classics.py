@@ -1,5 +1,7 @@
 """The built-in games. The first action is the cooperative one, where a game has one."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from legup.games.game import Game
@@ -8,7 +10,7 @@ PAPER = ("prisoners-dilemma", "cooperation", "chicken", "shapley")
 """Those of Hassan and Crandall."""
 
 _RPS = [[0, -1, 1], [1, 0, -1], [-1, 1, 0]]
-_Table = list[list[float]] | list[list[int]]
+_Table = Sequence[Sequence[float]]
 # What it is, the actions, the row player's payoffs, and the column player's unless the game is symmetric.
 _TWO_PLAYERS: dict[str, tuple[str, str, _Table, _Table | None]] = {
     "prisoners-dilemma": ("Defecting pays, but both lose by it.", "cooperate defect", [[3, 0], [5, 1]], None),
@@ -16,7 +18,12 @@ _TWO_PLAYERS: dict[str, tuple[str, str, _Table, _Table | None]] = {
     "chicken": ("Daring pays if the other swerves.", "swerve dare", [[3, 2], [3.5, 1]], None),
     "shapley": ("A cycle in which taking turns beats the equilibrium.", "a b c", np.eye(3)[[2, 0, 1]].tolist(), None),
     "stag-hunt": ("The stag needs both; the hare is safe.", "stag hare", [[4, 0], [3, 3]], None),
-    "battle-of-the-sexes": ("Both want to meet, in different places.", "opera match", [[3, 0], [0, 2]], [[2, 0], [0, 3]]),
+    "battle-of-the-sexes": (
+        "Both want to meet, in different places.",
+        "opera match",
+        [[3, 0], [0, 2]],
+        [[2, 0], [0, 3]],
+    ),
     "matching-pennies": ("Zero-sum: the first wins on a match.", "heads tails", [[1, -1], [-1, 1]], [[-1, 1], [1, -1]]),
     "rock-paper-scissors": ("Zero-sum, with three actions.", "rock paper scissors", _RPS, None),
     "hawk-dove": ("A fight costs more than the prize.", "dove hawk", [[1, 0], [2, -1]], None),

@@ -30,7 +30,7 @@ def explores(me: Any, now: int) -> bool:
 
 @inner
 def q_begin(seat: Any, me: Any, mind: Array) -> None:
-    """Watkins's Q-learning, whose state is the last joint action. The mind is Q, then visits: (states, actions) each."""
+    """Watkins's Q-learning, whose state is the last joint action. The mind is Q, then each pair's visits."""
     me.state = below(me, seat.joints)
     for cell in range(seat.joints * seat.actions):
         mind[cell] = uniform(me) / (1 - seat.discount)

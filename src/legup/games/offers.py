@@ -1,11 +1,11 @@
-"""What the aspiration player may offer in a game: cycles of joint actions, to lead or to follow."""
+"""What the aspiration player may offer in a game: cycles of joint actions."""
 
 from itertools import combinations_with_replacement
 
 import numpy as np
 
 from legup.arrays import Array
-from legup.games.aspiration import FOLLOW, LEAD, REPLY, SAFE, SPELL, TAUGHT
+from legup.games.aspiration import LEAD, REPLY, SAFE, SPELL, TAUGHT
 from legup.games.game import Game, scaled
 from legup.games.seat import ASPIRATION, OFFER, Layout
 from legup.games.solutions import TINY, bargain, gains, maximin, safest
@@ -31,8 +31,8 @@ def aspiration_layout(game: Game, seat: int, informed: bool) -> Layout:
     offers = [(REPLY, 0, 0, 1, 1, 0.0), (TAUGHT, 0, 0, 1, 1, 0.0), (SAFE, 0, 0, 1, 1, secure)]
     promises = _means(cycles, own[view][:, None])[:, 0]
     for (first, second, firsts, length), promise in zip(cycles, promises, strict=True):
-        if promise >= secure - TINY:
-            offers += [(style, view[first], view[second], firsts, length, promise) for style in (LEAD, FOLLOW)]
+        if informed or promise >= secure - TINY:
+            offers.append((LEAD, view[first], view[second], firsts, length, promise))
     return Layout(
         ASPIRATION,
         {"offers": len(offers), "informed": informed, "floor": promises[0] if informed else -1},

@@ -1,5 +1,6 @@
 """The players that take lessons, seen from Python: how undecided each is, and what a lesson does to it."""
 
+from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
@@ -131,5 +132,5 @@ class Offers:
 
 
 def pupil_in(match: Match, place: int) -> Pupil:
-    kinds = {TABLE: Population, Q_LEARNING: Values, ASPIRATION: Offers}
+    kinds: dict[int, Callable[[Match, int], Pupil]] = {TABLE: Population, Q_LEARNING: Values, ASPIRATION: Offers}
     return kinds[match.layouts[place].kind](match, place)

@@ -18,7 +18,19 @@ from legup.games.learners import (
     q_choose,
     q_learn,
 )
-from legup.games.seat import ASPIRATION, EXP3, FICTITIOUS, GIGA_WOLF, NEVER, OWN, Q_LEARNING, RANDOM, RULE, TABLE, WOLF_PHC
+from legup.games.seat import (
+    ASPIRATION,
+    EXP3,
+    FICTITIOUS,
+    GIGA_WOLF,
+    NEVER,
+    OWN,
+    Q_LEARNING,
+    RANDOM,
+    RULE,
+    TABLE,
+    WOLF_PHC,
+)
 from legup.games.table_ga import ga_begin, ga_breed, ga_choose, ga_learn, ga_review
 from legup.jit import call_back, inlined, inner, kernel, slicer
 

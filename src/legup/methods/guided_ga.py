@@ -7,10 +7,12 @@ they are least decided, and the answers are written into them; then they breed.
 import hashlib
 from collections import deque
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from legup.errors import InputError
 from legup.games.match import Match
 from legup.games.pupils import entropy, pupil_in
 from legup.games.question import GameQuestion
@@ -64,12 +66,12 @@ class GuidedGA:
         chosen = np.argsort(np.where(curious, -doubt, np.inf), axis=1, kind="stable")[:, : asking.histories]
         rows = np.arange(len(chosen))[:, None]
         columns = chosen.tolist(), split[rows, chosen].round(4).tolist(), frequency[rows, chosen].round(4).tolist()
-        asker = match.game, tuple(match.names), seat
+        asker = partial(GameQuestion, match.game, tuple(match.names), seat)
         for trial, count in enumerate(curious.sum(axis=1).tolist()):
             if count:
                 positions, leanings, shares = (column[trial][:count] for column in columns)
                 moment = trial, generation, float(self._payoffs[trial, seat]), match.layouts[seat].window
-                yield GameQuestion(*asker, *moment, positions, leanings, shares, self._settings.seed)
+                yield asker(*moment, positions, leanings, shares, self._settings.seed)
 
     def take(self, question: GameQuestion, answer: Document | None) -> Document:
         """Section V-B2."""
@@ -91,6 +93,9 @@ class GuidedGA:
     def effort(self, question: GameQuestion) -> int:
         return 0
 
+    def intervene(self, intervention: Document) -> Document:
+        raise InputError("A repeated game takes lessons only as answers to its questions.")
+
     def state(self) -> Document:
         counts = {"counts": self._counts, "final_counts": self._final_counts}
         return {"digest": self._digest, "payoffs": self._payoffs, "match": self.match.state()} | counts
@@ -98,7 +103,9 @@ class GuidedGA:
     def restore(self, state: Document) -> None:
         self.match.restore(state["match"])
         self._digest, self._payoffs = state["digest"], state["payoffs"].reshape(self._payoffs.shape)
-        self._counts, self._final_counts = (state[key].reshape(self._counts.shape) for key in ("counts", "final_counts"))
+        self._counts, self._final_counts = (
+            state[key].reshape(self._counts.shape) for key in ("counts", "final_counts")
+        )
 
 
 def final_stretch(rounds: int) -> int:

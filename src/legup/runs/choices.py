@@ -1,5 +1,7 @@
 """Everything that can be named on the command line."""
 
+from legup.games.classics import ABOUT
+from legup.games.players import PATTERNS, PLAYERS
 from legup.teachers.simulated import SIMULATED
 
 
@@ -16,6 +18,8 @@ def choices() -> dict[str, dict[str, str]]:
             "ID": "Any other Gymnasium id.",
             "module:id": "An id that your module registers, or a class or function in it that makes an environment.",
         },
+        "games": ABOUT | {"FILE": "A .nfg, .toml or .npy file."},
+        "players": PLAYERS | PATTERNS,
         "learners": {"neat": "Evolves networks and their shape."},
         "teachers": {
             "none": "No one is asked.",
@@ -23,5 +27,11 @@ def choices() -> dict[str, dict[str, str]]:
             **{name: f"Simulated. {teacher.__doc__}" for name, teacher in SIMULATED.items()},
             "agent:RUN": "The champion of another run, with its memories.",
             "module:function": "Your own, from a question to a lesson.",
+        },
+        "game teachers": {
+            "human": "You, at the terminal.",
+            "informed": "Simulated. Good advice, in the paper's four games.",
+            "uninformed": "Simulated. Bad advice, in the paper's four games.",
+            "module:function": "Your own, from a question to an action for each history.",
         },
     }

@@ -23,6 +23,10 @@ class Plan:
     simulated: bool
     """Whether the teacher's answers can be computed again, and so need not be saved at once."""
     attendant: Attendant | None = None
+    at_once: int = 1
+    """How many questions can come between two generations."""
+    together: bool = False
+    """Whether their answers are saved after the last of them, and not one by one."""
 
 
 class Loop:
@@ -30,7 +34,9 @@ class Loop:
 
     def __init__(self, method: Method[Any], record: Record, plan: Plan, save: Callable[[], None]) -> None:
         self._method, self._record, self._plan, self._write = method, record, plan, save
-        self._recorded = {c.generation: index for index, c in enumerate(record.consultations)}
+        self._recorded: dict[int, list[int]] = {}
+        for index, consultation in enumerate(record.consultations):
+            self._recorded.setdefault(consultation.generation, []).append(index)
         self._answered = record.answered
         self._applied = sum("effect" in intervention for intervention in record.interventions)
         self._save_at = time.monotonic() + SAVE_SECONDS
@@ -82,13 +88,21 @@ class Loop:
                 self._settle()
 
     def _consult(self, generation: int) -> None:
+        recorded, known = self._recorded.get(generation, []), len(self._record.consultations)
+        for turn in range(self._plan.at_once):
+            if not self._ask(generation, recorded[turn] if turn < len(recorded) else None):
+                break
+        if self._plan.together and not self._plan.simulated and len(self._record.consultations) > known:
+            self._save()
+
+    def _ask(self, generation: int, index: int | None) -> bool:
+        """`index` is that of the recorded answer, if there is one. Says whether there was a question."""
         method, plan, consultations = self._method, self._plan, self._record.consultations
-        index = self._recorded.get(generation)
         teacher = plan.teacher if plan.lessons is None or self._answered < plan.lessons else None
         if plan.attendant and not plan.attendant.listening():
             teacher = None
         if index is None and teacher is None:
-            return
+            return False
         question = method.question()
         if index is not None:
             if question is None:
@@ -96,7 +110,7 @@ class Loop:
                     f"The run went differently this time: it had a question after generation {generation}."
                 )
         elif question is None or teacher is None:
-            return
+            return False
         else:
             started = time.perf_counter()
             answer = teacher(question)
@@ -109,11 +123,12 @@ class Loop:
                 )
             )
             self._answered += answer is not None
-            if not plan.simulated:
+            if not (plan.simulated or plan.together):
                 self._save()
             if plan.attendant:
                 plan.attendant.saved()
         consultations[index] = replace(consultations[index], effect=method.take(question, consultations[index].answer))
+        return True
 
     def _save(self) -> None:
         started = time.monotonic()

@@ -17,6 +17,8 @@ from legup.storage import Document
 from legup.version import __version__
 
 _KIND = "run"
+GAME_METHOD = "guided_ga"
+"""The header's method in a run of a repeated game."""
 RUNS = Path("runs")
 
 

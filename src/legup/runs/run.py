@@ -15,7 +15,7 @@ from legup.memories.ledger import Memory, read_ledger
 from legup.memories.memory import Memories
 from legup.methods.rehearsal import Champion
 from legup.networks.networks import Activations, Network, Networks
-from legup.runs.record import Record
+from legup.runs.record import GAME_METHOD, Record
 from legup.runs.spec import TrainSpec
 from legup.storage import Document, reading
 from legup.worlds.actions import Actions
@@ -42,6 +42,11 @@ class OwnFunctions:
 class Run:
     def __init__(self, path: Path, record: Record, own: OwnFunctions) -> None:
         self.path, self.record, self.own = path, record, own
+        if record.header.get("method") == GAME_METHOD:
+            raise InputError(
+                f"{path} is a repeated game, which has no champion, world or memories. "
+                "See it with legup report, or check it with legup replay --verify."
+            )
         with reading(path):
             self.spec = TrainSpec.model_validate(record.header["spec"])
             self.world: str = record.header["world"]["name"]

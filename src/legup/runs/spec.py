@@ -1,7 +1,6 @@
 """The spec of a training run, and how it is put together from a preset, a config file and arguments."""
 
 import secrets
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
@@ -11,7 +10,7 @@ from pydantic import Field
 from legup.errors import InputError, suggest
 from legup.learners.neat.ini import read_ini
 from legup.methods.play_settings import PlaySettings
-from legup.settings import Probability, read_text
+from legup.settings import Probability, merged, read_toml
 from legup.worlds.options import WorldOptions
 
 
@@ -63,16 +62,6 @@ _SHORTHAND = {"population": ("neat", "pop_size"), "world_args": ("world", "args"
 }
 
 
-def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
-    """Later layers win, table by table."""
-    result: dict[str, Any] = {}
-    for layer in layers:
-        for key, value in layer.items():
-            both = isinstance(value, Mapping) and isinstance(result.get(key), Mapping)
-            result[key] = merged(result[key], value) if both else value
-    return result
-
-
 def nested(values: Mapping[str, Any], source: str = "") -> dict[str, Any]:
     """Settings with their shorthands, such as `population`, put in their tables; checked."""
     layers: list[Mapping[str, Any]] = []
@@ -96,21 +85,7 @@ def read_config(path: Path) -> dict[str, Any]:
     if path.suffix.lower() != ".toml":
         settings, seed = read_ini(path)
         return {"neat": settings} | ({} if seed is None else {"seed": seed})
-    try:
-        return nested(_folded(tomllib.loads(read_text(path, "config file")), path), str(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}.") from None
-
-
-def _folded(table: Mapping[str, Any], path: Path) -> dict[str, Any]:
-    """Keys in any case, and with - for _. An environment's own arguments stay as they are."""
-    folded: dict[str, Any] = {}
-    for key, value in table.items():
-        name = key.strip().lower().replace("-", "_")
-        if name in folded:
-            raise InputError(f"{path} sets {name!r} twice. Keep one.")
-        folded[name] = _folded(value, path) if isinstance(value, dict) and not name.endswith("args") else value
-    return folded
+    return nested(read_toml(path, "config file"), str(path))
 
 
 def complete(given: Mapping[str, Any], inherited: Mapping[str, Any], platformer: bool) -> TrainSpec:

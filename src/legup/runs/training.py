@@ -11,17 +11,16 @@ from legup.learners.neat.rates import own_activations
 from legup.memories.portable import label
 from legup.networks.networks import Activations
 from legup.runs.assembly import fresh_method, origin_of, rollouts_for, stored_method
+from legup.runs.carrying import Watch, begin, carry_on
 from legup.runs.loop import Loop, Plan
 from legup.runs.memory_files import imported
 from legup.runs.record import Record, fresh_path, refuse_existing, sole_writer
 from legup.runs.run import OwnFunctions, PathLike, Run, open_run
-from legup.runs.spec import TrainSpec, complete, merged, nested, read_config
+from legup.runs.spec import TrainSpec, complete, nested, read_config
 from legup.runs.stored_world import changed_code, check_fit, check_same, describe_world, recipe_of, uses_own_code
 from legup.runs.teachers import AGENT, BUILT_IN, TeacherLike, check_teacher, plan_of, teacher_name
+from legup.settings import merged
 from legup.worlds.catalog import ProgressLike, WorldLike, is_platformer, recipe_for
-
-Watch = Callable[[Path, Record], None]
-"""Called when the file has been made and after each generation. Watching changes nothing."""
 
 
 def train(
@@ -76,15 +75,7 @@ def train(
         }
         method = fresh_method(spec, rollouts, own, header)
         record = Record(header, method.state())
-        with sole_writer(path):
-            refuse_existing(path)
-            record.save(path)
-            try:
-                _carry_on(Loop(method, record, plan, lambda: record.save(path)), path, record, watch)
-            except Exception:
-                if not record.history:
-                    path.unlink()
-                raise
+        begin(method, record, plan, path, watch)
     return Run(path, record, own)
 
 
@@ -127,7 +118,7 @@ def resume(
             if uses_own_code(run) and rollouts.world.facts.repeatable and not method.champion_holds():
                 raise changed_code(run)
             record.header["spec"] = spec.model_dump()
-            _carry_on(Loop(method, record, plan, lambda: record.save(path)), path, record, watch)
+            carry_on(method, record, plan, path, watch)
     return Run(path, record, run.own)
 
 
@@ -140,12 +131,6 @@ def verify(run: Run, world: WorldLike | None = None, progress: ProgressLike = No
         again = Record(run.record.header, method.state(), [], list(run.consultations), undone)
         Loop(method, again, Plan(run.generations, True, None, None, True), lambda: None).run(lambda _: None)
     return again.state["digest"]
-
-
-def _carry_on(loop: Loop, path: Path, record: Record, watch: Watch | None) -> None:
-    tell = watch or (lambda *_: None)
-    tell(path, record)
-    loop.run(lambda _: tell(path, record))
 
 
 def _refuse_unsavable(spec: TrainSpec) -> None:

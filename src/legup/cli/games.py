@@ -1,0 +1,173 @@
+"""The commands for repeated matrix games."""
+
+from itertools import product
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from legup.cli import options
+from legup.cli.terminal import print_json, print_rows, print_summary, quoted, say, watching, working
+from legup.errors import InputError
+
+GameName = Annotated[str, Argument(metavar="GAME", help="A name from `legup list`, or a .nfg, .toml or .npy file.")]
+Seed = Annotated[int | None, Option(help="By default a new one, which is printed.")]
+Rounds = Annotated[int | None, Option(help="In each trial. 100,000 by default.")]
+Noise = Annotated[float | None, Option(help="The chance that an action comes out as another.")]
+History = Annotated[int | None, Option(help="How many rounds a GA's table looks back. 3 by default.")]
+Workers = Annotated[int | None, Option(help="How many cores play. The result is the same.")]
+_MOST_OUTCOMES = 400
+
+
+def play(
+    game: GameName,
+    player: Annotated[str | None, Option(help="aspiration by default; ga-dyn-stop with more than two.")] = None,
+    against: Annotated[list[str] | None, Option(help="Once for each other seat. self by default.")] = None,
+    seat: Annotated[int | None, Option(help="The seat of --player. 1 by default.")] = None,
+    teacher: Annotated[str | None, Option(help="none, human, informed, uninformed, or module:function.")] = None,
+    rounds: Rounds = None,
+    trials: Annotated[int | None, Option(help="Independent repeats. 1 by default.")] = None,
+    seed: Seed = None,
+    noise: Noise = None,
+    information: Annotated[str | None, Option(help="Whose payoffs a player may read: full (default) or own.")] = None,
+    history: History = None,
+    population: Annotated[int | None, Option(help="A GA's chromosomes. 20 by default.")] = None,
+    lessons: options.Lessons = None,
+    every: Annotated[int | None, Option(help="Ask after every so many generations. 4 by default.")] = None,
+    histories: Annotated[int | None, Option(help="How many a question asks about. 4 by default.")] = None,
+    order: Annotated[
+        str | None, Option(help="Which come first: entropy (default), or frequency-weighted: frequency.")
+    ] = None,
+    out: Annotated[Path | None, Option(help="The run file. By default a fresh path under runs/.")] = None,
+    config: Annotated[Path | None, Option(help="A .toml file.")] = None,
+    workers: Workers = None,
+    as_json: options.Json = False,
+) -> None:
+    """Play a repeated matrix game."""
+    with watching() as watcher:
+        from legup.runs.playing import play
+
+        run = play(
+            game,
+            player=player,
+            against=against,
+            seat=seat,
+            teacher=teacher,
+            rounds=rounds,
+            trials=trials,
+            seed=seed,
+            noise=noise,
+            information=information and information.lower(),
+            history=history,
+            population=population,
+            lessons=lessons,
+            every=every,
+            histories=histories,
+            order=order and order.lower(),
+            out=out,
+            config=config,
+            workers=workers,
+            watch=watcher,
+        )
+    print_summary(run.summary(), as_json)
+    if not as_json:
+        say(f"See it: legup report {quoted(run.path)}")
+
+
+def game(
+    game: GameName,
+    out: Annotated[Path | None, Option(help="Also write the game to this .nfg file.")] = None,
+    outcomes: Annotated[bool, Option("--outcomes", help="Write a table of outcomes, not a list of payoffs.")] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Solve a game: maximin, equilibria and the Nash bargaining value."""
+    from legup.games.analysis import solve
+    from legup.games.catalog import load_game
+    from legup.games.nfg import format_nfg
+    from legup.runs.record import new_file
+
+    loaded = load_game(game)
+    if out:
+        if out.suffix.lower() != ".nfg":
+            raise InputError(f"--out writes Gambit's format, so its name should end in .nfg, unlike {out}.")
+        new_file(out, format_nfg(loaded, outcomes).encode())
+    solved = solve(loaded)
+    if as_json:
+        print_json(solved)
+        return
+    print(f"{loaded.name}\n")
+    _print_payoffs(loaded.players, loaded.actions, loaded.payoffs.reshape(len(loaded.players), -1).T)
+    print()
+    print_rows([["maximin", _numbers(solved["maximin"])], ["bargaining", _numbers(solved["bargaining"])]])
+    if solved["equilibria"]:
+        print()
+        rows = [
+            [*map(_mixture, loaded.actions, one["strategies"]), _numbers(one["payoffs"])]
+            for one in solved["equilibria"]
+        ]
+        print_rows([["equilibrium", *loaded.players, "payoffs"], *([str(n), *row] for n, row in enumerate(rows, 1))])
+    if solved["notice"]:
+        print(f"\n{solved['notice']}")
+
+
+def _numbers(values: Any) -> str:
+    return ", ".join(f"{value:.6g}" for value in values)
+
+
+def _mixture(actions: tuple[str, ...], chances: list[float]) -> str:
+    used = [(action, chance) for action, chance in zip(actions, chances, strict=True) if chance]
+    return used[0][0] if len(used) == 1 else ", ".join(f"{action}: {chance:.4g}" for action, chance in used)
+
+
+def _print_payoffs(players: tuple[str, ...], actions: tuple[tuple[str, ...], ...], profiles: Any) -> None:
+    if len(profiles) > _MOST_OUTCOMES:
+        print(f"It has {len(profiles):,} joint actions; --json gives their payoffs.")
+    elif len(players) == 2:
+        table = zip(actions[0], profiles.reshape(len(actions[0]), -1, 2), strict=True)
+        print_rows([["", *actions[1]], *([name, *map(_numbers, row)] for name, row in table)])
+    else:
+        rows = ([*joint, _numbers(paid)] for joint, paid in zip(product(*actions), profiles, strict=True))
+        print_rows([[*players, "payoffs"], *rows])
+
+
+def tournament(
+    game: GameName,
+    player: Annotated[list[str] | None, Option(help="An entrant; repeatable. By default one of each kind.")] = None,
+    rounds: Rounds = None,
+    trials: Annotated[int | None, Option(help="For each pairing. 10 by default.")] = None,
+    seed: Seed = None,
+    noise: Noise = None,
+    information: Annotated[str | None, Option(help="Whose payoffs entrants may read: own (default) or full.")] = None,
+    history: History = None,
+    workers: Workers = None,
+    as_json: options.Json = False,
+) -> None:
+    """Rank players by a round robin."""
+    with working():
+        from legup.runs.tournament import tournament
+
+        size = {
+            "rounds": rounds,
+            "trials": trials,
+            "seed": seed,
+            "noise": noise,
+            "history": history,
+            "workers": workers,
+        }
+        result = tournament(game, player, information=information and information.lower(), **size).summary()
+    if as_json:
+        print_json(result)
+        return
+    print(
+        "{game}: {trials} trials of {rounds:,} rounds, seed {seed}, noise {noise:g}, information {information}".format(
+            **result
+        )
+    )
+    print("The mean payoff for a round, over both seats. A numbered column is the opponent of that rank.\n")
+    order = [result["players"].index(entry["player"]) for entry in result["ranking"]]
+    rows = [["", "player", "score", "95% interval", *(str(entry["rank"]) for entry in result["ranking"])]]
+    for entry, entrant in zip(result["ranking"], order, strict=True):
+        interval = "{:#.4g} to {:#.4g}".format(*entry["interval"]) if entry["interval"] else "needs 2 trials"
+        cells = (f"{result['payoffs'][entrant][other]:.2f}" for other in order)
+        rows.append([str(entry["rank"]), entry["player"], f"{entry['score']:#.4g}", interval, *cells])
+    print_rows(rows)

@@ -1,0 +1,32 @@
+"""Driving the loop over a run's file, from its first generation or a later one."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from legup.guidance.consultation import Method
+from legup.runs.loop import Loop, Plan
+from legup.runs.record import Record, refuse_existing, sole_writer
+
+Watch = Callable[[Path, Record], None]
+"""Called when the file has been made and after each generation. Watching changes nothing."""
+
+
+def begin(method: Method[Any], record: Record, plan: Plan, path: Path, watch: Watch | None) -> None:
+    """A run that fails in its first generation leaves no file."""
+    with sole_writer(path):
+        refuse_existing(path)
+        record.save(path)
+        try:
+            carry_on(method, record, plan, path, watch)
+        except Exception:
+            if not record.history:
+                path.unlink()
+            raise
+
+
+def carry_on(method: Method[Any], record: Record, plan: Plan, path: Path, watch: Watch | None) -> None:
+    """Call as the file's sole writer."""
+    tell = watch or (lambda *_: None)
+    tell(path, record)
+    Loop(method, record, plan, lambda: record.save(path)).run(lambda _: tell(path, record))
