@@ -79,7 +79,7 @@ class Watcher:
 
 def _standing(record: "Record") -> str:
     if "game" in record.header:
-        return "payoffs " + ", ".join(f"{payoff:.3g}" for payoff in record.history[-1]["payoffs"].mean(axis=0))
+        return "payoffs " + ", ".join(f"{payoff:.3g}" for payoff in record.state["payoffs"].mean(axis=0))
     return f"best {record.history[-1]['best']:,.5g}, mean {record.history[-1]['mean']:,.5g}, lessons {record.answered}"
 
 

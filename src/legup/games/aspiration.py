@@ -19,7 +19,12 @@ SPELL = 60
 """Rounds between reviews. Every cycle's length divides it."""
 UNTRIED = 2.0
 """The record of a lesson that waits for its trial."""
-_FOLLOWING, _PATIENCE, _FUSSINESS, _RESTLESSNESS, _FIRMNESS = 0.01, 1000, 4, 0.1, 0.8
+_FOLLOWING = 0.007
+"""How far the aspiration moves towards each spell's payoff."""
+_RESTLESSNESS, _BLIND_RESTLESSNESS, _FUSSINESS = 0.05, 0.5, 4
+"""A learner needs the same offer for long to take it up. With no bargain to meet at, there is more to try."""
+_PATIENCE, _FIRMNESS = 800, 0.95
+"""For how many poor spells it holds out for the bargain, and how often it then offers just that."""
 _DISCOUNT, _RECENCY, _SLACK = 0.95, 0.2, 1e-9
 
 
@@ -122,9 +127,10 @@ def aspiration_review(seat: Any, me: Any, mind: Array, book: Array, genes: Array
         mind[me.current] = payoff
     mind[me.current] += _RECENCY * (payoff - mind[me.current])
     _aspire(seat, me, payoff)
+    restlessness = _RESTLESSNESS if seat.informed else _BLIND_RESTLESSNESS
     if mind[TAUGHT] == UNTRIED:
         _adopt(me, offers, TAUGHT)
-    elif payoff + _SLACK < me.aspiration and uniform(me) < _RESTLESSNESS * (1 - (payoff / me.aspiration) ** _FUSSINESS):
+    elif payoff + _SLACK < me.aspiration and uniform(me) < restlessness * (1 - (payoff / me.aspiration) ** _FUSSINESS):
         _adopt(me, offers, _pick(seat, me, mind, offers))
 
 

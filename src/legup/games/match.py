@@ -1,5 +1,6 @@
 """Some trials of one repeated game between the same players."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
@@ -23,7 +24,6 @@ from legup.storage import Document
 MOST_BYTES = 1 << 29
 _LARGEST = 1e100
 """Players see larger payoffs scaled down to this, so that their sums stay finite."""
-_PARTS = ("records", "minds", "genes", "luck")
 
 
 class Match:
@@ -36,6 +36,10 @@ class Match:
         self._callbacks: list[Callback] = []
         self._changing = self.records, self.minds, self.genes, _ = self._room()
         self._fixed = self.seats, self.books, _, _ = self._constants()
+        self.counts = np.zeros((settings.trials, game.joints), np.int64)
+        """How often each joint action has come up in each trial."""
+        workers = 1 if self.in_python else min(settings.workers, settings.trials)
+        self._shares = list(pairwise(settings.trials * worker // workers for worker in range(workers + 1)))
         self._payoffs = np.ascontiguousarray(game.payoffs.reshape(len(names), -1))
 
     def _room(self) -> rounds.Changing:
@@ -47,11 +51,20 @@ class Match:
                 f"The players' tables would take {size >> 20:,} MB, and the limit is {MOST_BYTES >> 20} MB. "
                 "Lower --trials, --history or --population, or choose other players."
             )
-        records, luck = np.zeros((trials, players), ME), np.zeros(trials, ME)
+        parts: list[tuple[Any, tuple[int, ...]]] = [
+            (ME, (trials, players)),
+            (np.float64, (trials, players, mind)),
+            (np.uint16, (trials, players, -(-genes // 4) * 4)),
+            (ME, (trials,)),
+        ]
+        ends = np.cumsum([np.dtype(kind).itemsize * math.prod(shape) for kind, shape in parts])
+        self._bytes = np.zeros(ends[-1], np.uint8)  # one block, so that taking the state is one copy
+        blocks = zip(np.split(self._bytes, ends[:-1]), parts, strict=True)
+        records, minds, tables, luck = (block.view(kind).reshape(shape) for block, (kind, shape) in blocks)
         luck["dice"] = seed_of(seed, Stream.WORLD).generate_state(trials, np.uint64)
         for seat in range(players):
             records["dice"][:, seat] = seed_of(seed, Stream.EVOLUTION, seat).generate_state(trials, np.uint64)
-        return records, np.zeros((trials, players, mind)), np.zeros((trials, players, genes), np.uint16), luck
+        return records, minds, tables, luck
 
     def _constants(self) -> rounds.Fixed:
         game, settings, players = self.game, self.settings, len(self.names)
@@ -86,42 +99,35 @@ class Match:
         """Make the next generation of every GA that has not stopped."""
         self._on_all_trials(rounds.breed, self.seats, self._changing)
 
-    def play(self, count: int) -> Array:
-        """Play so many more rounds. Gives how often each joint action came up: (trials, joint actions)."""
-        counts = np.zeros((self.settings.trials, self.game.joints), np.int64)
-        self._on_all_trials(rounds.play, self._fixed, self._changing, counts, self.now, self.now + count)
+    def play(self, until: int) -> None:
+        """Play on, until so many rounds have been played in all."""
+        self._on_all_trials(rounds.play, self._fixed, self._changing, self.counts, self.now, until)
         for callback in self._callbacks:
             callback.reraise()
-        self.now += count
-        return counts
+        self.now = until
 
     def _on_all_trials(self, work: Callable[..., None], *arguments: Any) -> None:
-        trials = self.settings.trials
-        workers = 1 if self.in_python else min(self.settings.workers, trials)
-        shares = list(pairwise(trials * worker // workers for worker in range(workers + 1)))
-        jobs = [self._threads.submit(work, *arguments, *share) for share in shares[1:]]
-        work(*arguments, *shares[0])
-        for job in jobs:
-            job.result()
+        if len(self._shares) == 1:
+            work(*arguments, *self._shares[0])
+        else:
+            list(self._threads.map(lambda share: work(*arguments, *share), self._shares))
 
     @cached_property
     def _threads(self) -> ThreadPoolExecutor:
         return ThreadPoolExecutor(self.settings.workers)
 
-    def mean_payoffs(self, counts: Array) -> Array:
-        """(trials, players). Not a matrix product, whose rounding may depend on how many threads it has."""
-        return np.einsum("tj,pj->tp", counts / counts[0].sum(), self._payoffs)
+    def mean_payoffs(self, before: Array) -> Array:
+        """(trials, players), over the rounds since `counts` stood at `before`."""
+        means = np.empty((len(before), len(self.names)))
+        rounds.average(self.counts, before, self._payoffs, means)
+        return means
 
     def state(self) -> Document:
-        records, *rest = self._changing
-        copies = records.view(np.uint64).copy(), *(part.copy() for part in rest)  # plain words copy far faster
-        return {"now": self.now, **dict(zip(_PARTS, copies, strict=True))}
+        return {"now": self.now, "counts": self.counts.copy(), "players": self._bytes.copy()}
 
     def restore(self, state: Document) -> None:
         """Kernels check no bounds, so whatever they use as an index is checked here."""
-        self.now = int(state["now"])
-        for name, part in zip(_PARTS, self._changing, strict=True):
-            part[...] = state[name].view(part.dtype).reshape(part.shape)
+        self.now, self.counts[...], self._bytes[...] = int(state["now"]), state["counts"], state["players"]
         for place, seat in enumerate(self.seats):
             kind, me, joints = seat["kind"], self.records[:, place], seat["joints"]
             states = {TABLE: seat["histories"], RULE: seat["actions"], OWN: None}.get(kind, joints)

@@ -201,3 +201,15 @@ def play(fixed: Fixed, changing: Changing, counts: Array, start: int, end: int, 
             if not (duel and _table_duel(table, other, counts[trial], now, stop)):
                 _any_spell(fixed, changing, counts[trial], trial, now, stop)
             now = stop
+
+
+@kernel
+def average(counts: Array, before: Array, payoffs: Array, means: Array) -> None:
+    for trial in range(len(counts)):
+        played = 0
+        for joint in range(counts.shape[1]):
+            played += counts[trial, joint] - before[trial, joint]
+        for place in range(len(payoffs)):
+            means[trial, place] = 0.0
+            for joint in range(counts.shape[1]):
+                means[trial, place] += (counts[trial, joint] - before[trial, joint]) / played * payoffs[place, joint]

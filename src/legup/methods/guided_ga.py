@@ -29,22 +29,21 @@ class GuidedGA:
         self._waiting: deque[GameQuestion] | None = None
         self._digest = hashlib.sha256(match.game.payoffs.tobytes()).hexdigest()
         self._payoffs = np.zeros((self._settings.trials, len(match.names)))
-        self._counts = self._final_counts = np.zeros((self._settings.trials, match.game.joints), np.int64)
+        self._final, self._early = final_stretch(self._settings.rounds), match.counts.copy()
+        """The round at which the last tenth begins, and the counts of joint actions as they stood then."""
 
     def advance(self) -> Document:
-        match, settings = self.match, self._settings
+        match, before = self.match, self.match.counts.copy()
         if match.now:
             match.breed()
-        end = min(match.now + settings.generation_rounds, settings.rounds)
-        early = min(end, final_stretch(settings.rounds)) - match.now
-        counts = match.play(early) if early > 0 else 0
-        if match.now < end:
-            late = match.play(end - match.now)
-            counts, self._final_counts = counts + late, self._final_counts + late
-        assert isinstance(counts, np.ndarray)
-        self._counts, self._payoffs, self._waiting = self._counts + counts, match.mean_payoffs(counts), None
-        self._digest = hashlib.sha256(self._digest.encode() + counts.tobytes()).hexdigest()
-        return {"payoffs": self._payoffs}
+        end = min(match.now + self._settings.generation_rounds, self._settings.rounds)
+        if match.now <= self._final < end:
+            match.play(self._final)
+            self._early = match.counts.copy()
+        match.play(end)
+        self._payoffs, self._waiting = match.mean_payoffs(before), None
+        self._digest = hashlib.sha256(self._digest.encode() + match.counts.tobytes()).hexdigest()
+        return {"payoffs": self._payoffs.tolist() if len(before) == 1 else self._payoffs}  # whichever saves quicker
 
     def question(self) -> GameQuestion | None:
         """The next that is waiting: there is one for each taught seat in each trial."""
@@ -97,15 +96,12 @@ class GuidedGA:
         raise InputError("A repeated game takes lessons only as answers to its questions.")
 
     def state(self) -> Document:
-        counts = {"counts": self._counts, "final_counts": self._final_counts}
-        return {"digest": self._digest, "payoffs": self._payoffs, "match": self.match.state()} | counts
+        return {"digest": self._digest, "payoffs": self._payoffs, "early": self._early, "match": self.match.state()}
 
     def restore(self, state: Document) -> None:
         self.match.restore(state["match"])
-        self._digest, self._payoffs = state["digest"], state["payoffs"].reshape(self._payoffs.shape)
-        self._counts, self._final_counts = (
-            state[key].reshape(self._counts.shape) for key in ("counts", "final_counts")
-        )
+        self._digest, self._early = state["digest"], state["early"]
+        self._payoffs = state["payoffs"].reshape(self._payoffs.shape)
 
 
 def final_stretch(rounds: int) -> int:

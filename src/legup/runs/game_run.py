@@ -40,7 +40,9 @@ class GameRun:
     def frequencies(self, final: bool = False) -> Array:
         """(trials, action of player 1, action of player 2...): the share of all rounds, or of the last tenth."""
         with reading(self.path):
-            counts = self.record.state["final_counts" if final else "counts"]
+            counts = self.record.state["match"]["counts"]
+            if final:
+                counts = (counts - self.record.state["early"]) * (self.rounds > final_stretch(self.spec.rounds))
             return (counts / max(counts[0].sum(), 1)).reshape(self.spec.trials, *self.game.shape)
 
     @cached_property

@@ -151,7 +151,6 @@ def _caught_up(run: GameRun, spec: GameSpec, own: OwnPlayers) -> tuple[GuidedGA,
         whole, part = divmod(run.rounds, spec.generation_rounds)
         if method.match.in_python or part or final_stretch(spec.rounds) < run.rounds:
             return _replayed(run, spec, own, whole)
-        record.state["final_counts"] = 0 * record.state["final_counts"]  # the last tenth is now all to come
     if not method.match.in_python:
         with reading(run.path):
             method.restore(record.state)

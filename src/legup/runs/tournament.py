@@ -84,8 +84,8 @@ def tournament(game: GameLike, players: Sequence[PlayerLike] | None = None, **se
 
 def _played(match: Match) -> Array:
     rounds, step = match.settings.rounds, match.settings.generation_rounds
-    counts = match.play(min(step, rounds))
-    while match.now < rounds:
-        match.breed()
-        counts += match.play(min(step, rounds - match.now))
-    return match.mean_payoffs(counts)
+    for start in range(0, rounds, step):
+        if start:
+            match.breed()
+        match.play(min(start + step, rounds))
+    return match.mean_payoffs(np.zeros_like(match.counts))
