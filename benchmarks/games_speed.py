@@ -7,7 +7,6 @@ from pathlib import Path
 import axelrod
 import numpy as np
 import pyspiel
-from footprint import run
 from open_spiel.python import rl_environment
 from open_spiel.python.algorithms import tabular_qlearner
 from timing import compare, seconds, use_one_core
@@ -111,17 +110,7 @@ def the_rest():
     print(f"The paper's whole experiment, 84 runs of 20 x 100,000 rounds: {seconds(paper, 2):.1f} s; target 10 s")
 
 
-def memory():
-    for rounds, length in ((10**5, 1000), (10**8, 10**6), (10**8, 1000)):
-        config = Path(FOLDER.name, "length.toml")
-        config.write_text(f"generation_rounds = {length}")
-        match = ("chicken", "--player", "ga-dyn", "--against", "q-learning", "--config", str(config))
-        peak = run("play", *match, "--rounds", str(rounds))
-        print(f"{rounds:,} rounds, with a curve of {rounds // length:,} points: {peak:.0f} MB at most")
-
-
 if __name__ == "__main__":
     use_one_core()
     matches()
     the_rest()
-    memory()

@@ -20,10 +20,11 @@ def earned(*match, **settings):
     return np.mean(play(*match, **settings).final_payoffs, axis=0)
 
 
-@pytest.mark.parametrize(("player", "within"), [("giga-wolf", 0.02), ("wolf-phc", 0.06)])
-def test_wolf_converges_to_the_equilibrium_of_matching_pennies(player, within):
-    run = play("matching-pennies", player, trials=5, rounds=1_000_000)
-    assert run._match.minds[..., :2] == approx(0.5, abs=within)
+@pytest.mark.parametrize("player", ["giga-wolf", "wolf-phc"])
+def test_wolf_converges_to_the_equilibrium_of_matching_pennies(player):
+    runs = (play("matching-pennies", player, trials=10, rounds=rounds) for rounds in (10_000, 1_000_000))
+    early, late = (np.abs(run._match.minds[..., 0] - 0.5).mean() for run in runs)
+    assert late < min(0.025, early / 2)
 
 
 @pytest.mark.parametrize("player", ["fictitious-play", "exp3"])

@@ -25,6 +25,8 @@ _RESTLESSNESS, _BLIND_RESTLESSNESS, _FUSSINESS = 0.05, 0.5, 4
 """A learner needs the same offer for long to take it up. With no bargain to meet at, there is more to try."""
 _PATIENCE, _FIRMNESS = 800, 0.95
 """For how many poor spells it holds out for the bargain, and how often it then offers just that."""
+_PROBE, _TEMPTATION = 15, 0.1
+"""After so many spells it tries the best reply, content or not, if that promises this much more than it aspires to."""
 _DISCOUNT, _RECENCY, _SLACK = 0.95, 0.2, 1e-9
 
 
@@ -130,6 +132,8 @@ def aspiration_review(seat: Any, me: Any, mind: Array, book: Array, genes: Array
     restlessness = _RESTLESSNESS if seat.informed else _BLIND_RESTLESSNESS
     if mind[TAUGHT] == UNTRIED:
         _adopt(me, offers, TAUGHT)
+    elif now == _PROBE * SPELL and mind[seat.offers + me.state] > me.aspiration + _TEMPTATION:
+        _adopt(me, offers, REPLY)
     elif payoff + _SLACK < me.aspiration and uniform(me) < restlessness * (1 - (payoff / me.aspiration) ** _FUSSINESS):
         _adopt(me, offers, _pick(seat, me, mind, offers))
 

@@ -10,6 +10,7 @@ from legup.arrays import Array
 from legup.games.dice import below, draw, uniform
 from legup.jit import inlined, inner
 
+_GIGA_FRESHNESS = 15.0
 _PHC_WINNING, _PHC_LOSING = 1.0, 4.0
 
 
@@ -64,7 +65,7 @@ def begin_evenly(seat: Any, mind: Array) -> None:
 
 @inner
 def giga_begin(seat: Any, me: Any, mind: Array) -> None:
-    """GIGA-WoLF (Bowling, 2004). The mind is the strategy x, the slow strategy z, and room for the next z."""
+    """GIGA-WoLF (Bowling, 2004). The mind is the strategy x, the slow one z, room for the next z, and rewards."""
     total = 0.0
     for action in range(seat.actions):
         mind[action] = 1e-12 - math.log(1 - uniform(me))
@@ -98,8 +99,11 @@ def _project(mind: Array, start: int, count: int) -> None:
 def giga_learn(seat: Any, mind: Array, book: Array, joint: int, now: int) -> None:
     count, theirs = seat.actions, joint % seat.others
     step = seat.step / math.sqrt(now + 1)
+    # The last round alone is too noisy a gradient for self-play to converge, so rewards are a short running average.
+    fresh = min(1.0, _GIGA_FRESHNESS * seat.span * step) if now else 1.0
     for action in range(count):
-        push = step * (book[action * seat.others + theirs] - seat.low)
+        mind[3 * count + action] += fresh * (book[action * seat.others + theirs] - seat.low - mind[3 * count + action])
+        push = step * mind[3 * count + action]
         mind[action] += push
         mind[2 * count + action] = mind[count + action] + push * (1 / 3)
     _project(mind, 0, count)

@@ -2,6 +2,7 @@
 
 import math
 import re
+from contextlib import suppress
 from typing import NoReturn
 
 import numpy as np
@@ -16,27 +17,32 @@ _NUMBER = re.compile(r"[+-]?(?:\d+/\d+|(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)", r
 
 class _Tokens:
     def __init__(self, text: str) -> None:
-        self._text, self._all, self._at = text, _TOKEN.findall(text), 0
+        self._text, self._start, self.next = text, 0, ""
+        self._advance()
 
-    @property
-    def next(self) -> str:
-        return self._all[self._at] if self.left else ""
+    def _advance(self) -> None:
+        found = _TOKEN.search(self._text, self._start + len(self.next))
+        self._start, self.next = (found.start(), found[0]) if found else (len(self._text), "")
 
-    @property
-    def left(self) -> int:
-        return len(self._all) - self._at
+    def rest(self, expected: int, what: str) -> list[str]:
+        """The words from here to the end, of which there must be so many."""
+        words = self._text[self._start :].replace(",", " ").split()
+        if len(words) != expected:
+            cause = "It may be truncated." if len(words) < expected else "Check the actions; write 1.5 for 1,5."
+            raise InputError(f"The game needs {expected:,} {what}, and the file has {len(words):,}. {cause}")
+        return words
 
     def fail(self, wanted: str) -> NoReturn:
         if self.next in ("", '"'):
             where = "inside a quoted name" if self.next else f"where {wanted} should be"
             raise InputError(f"The file ends {where}. It may be truncated: save or copy it again.")
-        start = next(found.start() for at, found in enumerate(_TOKEN.finditer(self._text)) if at == self._at)
-        line = self._text.count("\n", 0, start) + 1
+        line = self._text.count("\n", 0, self._start) + 1
         raise InputError(f"Line {line} has {self.next!r:.40} where {wanted} should be.")
 
     def skip(self, *words: str) -> bool:
         found = self.next.upper() in words
-        self._at += found
+        if found:
+            self._advance()
         return found
 
     def expect(self, *words: str) -> None:
@@ -47,7 +53,7 @@ class _Tokens:
         token = self.next
         if len(token) < 2 or token[0] != '"':
             self.fail("a name in straight double quotes")
-        self._at += 1
+        self._advance()
         return re.sub(r'\\(["\\])', r"\1", token[1:-1])
 
     def names(self) -> list[str]:
@@ -65,7 +71,7 @@ class _Tokens:
             value = math.nan
         if not math.isfinite(value):
             self.fail(wanted)
-        self._at += 1
+        self._advance()
         return value
 
     def whole(self, wanted: str, most: float = math.inf) -> int:
@@ -101,14 +107,11 @@ def _actions(tokens: _Tokens) -> tuple[list[int], list[list[str]] | None]:
     return shape, actions or None
 
 
-def _count(tokens: _Tokens, expected: int, what: str) -> None:
-    if tokens.left != expected:
-        cause = "It may be truncated." if tokens.left < expected else "Check the actions; write 1.5 for 1,5."
-        raise InputError(f"The game needs {expected:,} {what}, and the file has {tokens.left:,}. {cause}")
-
-
 def _listed(tokens: _Tokens, players: int, joints: int) -> Array:
-    _count(tokens, players * joints, "payoffs")
+    words = tokens.rest(players * joints, "payoffs")
+    with suppress(ValueError):  # fractions, and faults that need a line number, go one by one
+        if np.isfinite(payoffs := np.array(words, float)).all():
+            return payoffs
     return np.array([tokens.number() for _ in range(players * joints)])
 
 
@@ -120,7 +123,7 @@ def _outcomes(tokens: _Tokens, players: int, joints: int) -> Array:
         outcomes.append([tokens.number() for _ in range(players)])
         if not tokens.skip("}"):
             tokens.fail(f"the }} after {players} payoffs")
-    _count(tokens, joints, "outcome numbers")
+    tokens.rest(joints, "outcome numbers")
     last = len(outcomes) - 1
     return np.array(outcomes)[[tokens.whole(f"an outcome from 0 to {last}", last) for _ in range(joints)]]
 

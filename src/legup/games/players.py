@@ -87,7 +87,7 @@ def layout_of(name: str, game: Game, seat: int, settings: MatchSettings) -> Layo
             raise InputError(f"aspiration plays two-player games, and this has {len(game.shape)}. Try ga-dyn-stop.")
         return aspiration_layout(game, seat, informed)
     if name in _SIMPLE:
-        return Layout(_SIMPLE[name], mind=3 * actions)
+        return Layout(_SIMPLE[name], mind=4 * actions)
     if name in PLAYERS or name.startswith("always:"):
         opening, following = _rule(name, game, seat, informed)
         if actions * game.joints > 32 * MOST_HISTORIES:

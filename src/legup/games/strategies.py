@@ -11,7 +11,7 @@ from legup.games.pupils import Offers, Population, Values
 from legup.games.question import History, history_of
 from legup.games.seat import ASPIRATION, EXP3, FICTITIOUS, GIGA_WOLF, Q_LEARNING, TABLE, WOLF_PHC
 
-_MOST_RULES = 16
+_MOST_RULES = 12
 
 
 @dataclass(frozen=True)

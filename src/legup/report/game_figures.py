@@ -31,7 +31,14 @@ def payoff_figure(run: GameRun, bargain: Array) -> bytes:
             own = payoffs[..., seat]
             axes.fill_between(x, *np.quantile(own, [0.25, 0.75], axis=1), color=colour, alpha=0.15, linewidth=0)
             dot = "o" if len(x) == 1 else ""
-            axes.plot(x, own.mean(axis=1), color=colour, linewidth=2, marker=dot, label=_short(seat_label(run, seat)))
+            axes.plot(
+                x,
+                own.mean(axis=1),
+                color=colour,
+                linewidth=1.4 if seat else 2.8,
+                marker=dot,
+                label=_short(seat_label(run, seat)),
+            )
             axes.axhline(bargain[seat], color=colour, linestyle=":", linewidth=1)
         axes.plot([], [], ":", color=INK, linewidth=1, label="bargaining value")
         taught = np.unique([c.generation for c in run.consultations if c.answer])[:_MOST_POINTS]
