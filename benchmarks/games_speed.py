@@ -1,4 +1,4 @@
-"""Rounds a second in repeated games, beside Axelrod and OpenSpiel, on one core. legup's times include saving the run."""
+"""Rounds a second in repeated games, beside Axelrod and OpenSpiel, on one core. Our times include saving the run."""
 
 import itertools
 import tempfile

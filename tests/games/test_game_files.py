@@ -17,7 +17,10 @@ lines"
 { { "" 1, 2 } { "named" 3/2 -4 } }
 1 0 2 2 0 1
 """
-TOML = 'name = "Hunt"\nactions = [["stag", "hare"], ["x", "y", "z"]]\npayoffs = [[[4, 5], [0, 3], [1, 1]], [[3, 0], [2, 6], [7, 8]]]\n'
+TOML = """name = "Hunt"
+actions = [["stag", "hare"], ["x", "y", "z"]]
+payoffs = [[[4, 5], [0, 3], [1, 1]], [[3, 0], [2, 6], [7, 8]]]
+"""
 
 
 def read(name, text):

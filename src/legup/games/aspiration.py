@@ -14,7 +14,7 @@ from legup.games.dice import below, draw, uniform
 from legup.jit import inlined, inner
 
 REPLY, TAUGHT, SAFE, LEAD = range(4)
-"""The styles of offer. They are also the first four offers, and all later ones lead a cycle. The first is the bargain."""
+"""The styles of offer. They also number the first four offers: the bargain, then other cycles, are led."""
 SPELL = 60
 """Rounds between reviews. Every cycle's length divides it."""
 UNTRIED = 2.0

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Protocol, TypeVar
 
 from legup.errors import InputError
+from legup.runs.carrying import Watch
 from legup.runs.record import Record
-from legup.runs.training import Watch
 from legup.studio.host import Host, StudioOptions
 from legup.studio.library import Library, OwnCode
 from legup.studio.server import Server
