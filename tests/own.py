@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 from pathlib import Path
 
 import gymnasium
@@ -12,7 +13,10 @@ from gymnasium import spaces
 class Lock(gymnasium.Env):
     """A combination lock that shows how far one has got. A wrong digit ends the episode."""
 
-    def __init__(self, length=12, digits=6, noisy=False, reward=1.0, chatty=False):
+    episodes = 0
+
+    def __init__(self, length=12, digits=6, noisy=False, reward=1.0, chatty=False, stop_at=0):
+        self.stop_at = stop_at
         self.code = [(7 * i * i + 3) % 11 % digits for i in range(length)]
         self.observation_space, self.action_space = spaces.Discrete(length + 1), spaces.Discrete(digits)
         self.noisy, self.reward, self.chatty = noisy, float(reward), chatty
@@ -20,6 +24,10 @@ class Lock(gymnasium.Env):
     def reset(self, *, seed=None, options=None):
         super().reset(seed=seed)
         self.at = 0
+        Lock.episodes += 1
+        if Lock.episodes == self.stop_at and not Path("stopped").exists():  # once, a generation that takes an age
+            Path("stopped").touch()
+            time.sleep(600)
         if self.chatty:
             print("reset")
         return 0, {}
@@ -89,3 +97,34 @@ def next_digits_then_die(question):
 
 
 gymnasium.register("Lock-v0", Lock, reward_threshold=12)
+
+
+class Corridor(gymnasium.Env):
+    """Every step costs 1. After `length` steps comes a door, where a wrong key costs 1,000 and ends it."""
+
+    observation_space, action_space = spaces.Box(0, 1, (1,)), spaces.Discrete(8)
+
+    def __init__(self, length=200, late_chance=False):
+        self.length, self.late_chance, self.open = length, late_chance, True
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        assert self.open
+        self.at = 0
+        return np.float32([0]), {}
+
+    def step(self, action):
+        self.at += 1
+        if self.late_chance and self.at == 100:
+            self.np_random.random()
+        wrong = self.at == self.length + 1 and action != 7
+        return (
+            np.float32([self.at / (self.length + 9)]),
+            -1000 * wrong - 1.0,
+            wrong or self.at == self.length + 9,
+            False,
+            {},
+        )
+
+    def close(self):
+        self.open = False

@@ -9,7 +9,7 @@ from legup.errors import InputError
 from legup.version import __version__
 
 if TYPE_CHECKING:
-    from legup.api import resume, train
+    from legup.api import play, resume, train
     from legup.games.analysis import solve
     from legup.games.catalog import load_game
     from legup.games.game import Game
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from legup.runs.game_run import GameRun
     from legup.runs.memory_files import export_memories, restore_memories, retire_memories
     from legup.runs.opening import open_any as open
-    from legup.runs.playing import play
     from legup.runs.run import Run
     from legup.runs.tournament import tournament
     from legup.teachers.policy import policy_teacher
@@ -35,7 +34,7 @@ _HOMES = {
     "GameRun": "runs.game_run:GameRun",
     "Turn": "games.own_players:Turn",
     "load_game": "games.catalog:load_game",
-    "play": "runs.playing:play",
+    "play": "api:play",
     "solve": "games.analysis:solve",
     "tournament": "runs.tournament:tournament",
     "NEAT": "learners.neat.neat:NEAT",

@@ -1,30 +1,25 @@
 """The calls that start or carry on a run. With the teacher "human", they open the studio around it."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from legup.errors import InputError
 from legup.runs import training
 from legup.runs.opening import applicable
 from legup.runs.record import GAME_METHOD, Record
-from legup.runs.run import OwnFunctions, PathLike, Run, open_run
+from legup.runs.run import OwnFunctions, PathLike, Run
 from legup.runs.spec import read_config
 from legup.runs.teachers import HUMAN
+from legup.storage import Document
 from legup.worlds.catalog import WorldLike
 
 if TYPE_CHECKING:
+    from legup.games.catalog import GameLike
     from legup.runs.game_run import GameRun
 
 _STUDIO = ("wait", "inbox", "participant", "full_speed", "port", "browser")
-_OWN = ("world", "progress", "activations", "similarity")
-
-
-def _split(arguments: dict[str, Any]) -> dict[str, Any]:
-    """Take the studio's options out of the arguments."""
-    return {key: value for key in _STUDIO if (value := arguments.pop(key, None)) is not None}
-
-
-def _is_human(teacher: Any) -> bool:
-    return isinstance(teacher, str) and teacher.strip().lower() == HUMAN
+_OWN = ("world", "progress", "activations", "similarity", "player", "against")
 
 
 def train(world: WorldLike, **arguments: Any) -> Run:
@@ -33,14 +28,21 @@ def train(world: WorldLike, **arguments: Any) -> Run:
     The arguments are teacher, out, config, progress, memories, start_from, activations and similarity; the settings in
     docs/commands.md, such as seed, population and generations; and for teacher="human", those in docs/studio.md.
     """
-    options, teacher = _split(arguments), arguments.get("teacher")
-    if teacher is None and arguments.get("config"):
-        teacher = read_config(Path(arguments["config"])).get("teacher")
-    if not _is_human(teacher):
-        return training.train(world, **arguments)
-    return _in_studio(
-        lambda **changes: training.train(world, **arguments | changes), arguments | {"world": world}, options
-    )
+    options = _split(arguments)
+    return _start(training.train, arguments | {"world": world}, _teacher_in(arguments, read_config), options)
+
+
+def play(game: "GameLike", **arguments: Any) -> "GameRun":
+    """Play a repeated game, and save the run to `out` or a fresh path under runs/.
+
+    The arguments are player, against, teacher, out and config; the settings in docs/games.md, such as seed, rounds and
+    trials; and for teacher="human", those in docs/studio.md.
+    """
+    from legup.runs import playing
+    from legup.runs.game_spec import read_game_config
+
+    options = _split(arguments, game=True)
+    return _start(playing.play, arguments | {"game": game}, _teacher_in(arguments, read_game_config), options)
 
 
 def resume(path: PathLike, **arguments: Any) -> "Run | GameRun":
@@ -50,29 +52,48 @@ def resume(path: PathLike, **arguments: Any) -> "Run | GameRun":
     activations and similarity, if the run used any. A game takes rounds, teacher, lessons, workers and the user's own
     player and against.
     """
-    if Record.load(Path(path)).header.get("method") == GAME_METHOD:
-        from legup.runs.playing import resume_game
-
-        return resume_game(path, **applicable(resume_game, arguments))
-    options = _split(arguments)
-    arguments = applicable(training.resume, arguments)
-    if not _is_human(arguments.get("teacher") or open_run(path).spec.teacher):
-        return training.resume(path, **arguments)
-    return _in_studio(lambda **changes: training.resume(path, **arguments | changes), arguments, options)
+    header = Record.load(Path(path)).header
+    options, carry_on = _split(arguments, header.get("method") == GAME_METHOD), _resumer(header)
+    teacher = arguments.get("teacher") or header.get("spec", {}).get("teacher")
+    return _start(carry_on, applicable(carry_on, arguments) | {"path": path}, teacher, options)
 
 
-def _in_studio(start: Any, arguments: dict[str, Any], options: dict[str, Any]) -> Run:
+def _resumer(header: Document) -> Callable[..., Any]:
+    if header.get("method") != GAME_METHOD:
+        return training.resume
+    from legup.runs.playing import resume_game
+
+    return resume_game
+
+
+def _split(arguments: dict[str, Any], game: bool = False) -> dict[str, Any]:
+    """Take the studio's options out of the arguments."""
+    options = {key: value for key in _STUDIO if (value := arguments.pop(key, None)) is not None}
+    if game and options.get("inbox"):
+        raise InputError("A game has no inbox: its questions are about the population as it is now. Leave it out.")
+    return options
+
+
+def _teacher_in(arguments: dict[str, Any], read: Callable[[Path], Document]) -> Any:
+    teacher, config = arguments.get("teacher"), arguments.get("config")
+    return read(Path(config)).get("teacher") if teacher is None and config else teacher
+
+
+def _start(start: Callable[..., Any], arguments: dict[str, Any], teacher: Any, options: dict[str, Any]) -> Any:
+    if not (isinstance(teacher, str) and teacher.strip().lower() == HUMAN):
+        return start(**arguments)
     from legup.studio.attended import attended
     from legup.studio.host import StudioOptions
     from legup.studio.library import OwnCode
 
     own = {key: arguments.get(key) for key in _OWN}
 
-    def carry(run: Run | None, more: int, teacher: Any, watch: Any) -> Run:
+    def carry(run: Any, more: int, teacher: Any, watch: Any) -> Any:
         if run is None:
-            return start(teacher=teacher, watch=watch)
-        total, keep_going = run.generations + more, run.solved_at is not None or None
-        return training.resume(run.path, generations=total, keep_going=keep_going, teacher=teacher, watch=watch, **own)
+            return start(**arguments | {"teacher": teacher, "watch": watch})
+        again = own | {"keep_going": True if getattr(run, "solved_at", None) else None}
+        again |= {"generations": run.generations + more, "teacher": teacher, "watch": watch}
+        return (carry_on := _resumer(run.record.header))(run.path, **applicable(carry_on, again))
 
     code = OwnCode(own["world"], own["progress"], OwnFunctions(own["activations"], own["similarity"]))
     return attended(carry, StudioOptions.checked(options), code, arguments.get("watch"))

@@ -59,3 +59,15 @@ def test_the_memories_commands(taught, cli):
     assert json.loads(
         cli("train", "platformer:2", "--memories", "taught.memories", "--generations", 1, "--json").stdout
     )["memories"]
+
+
+def test_a_solved_run_that_loses_its_memories_learns_on(taught):
+    legup.retire_memories(taught.path, *(memory.number for memory in taught.memories))
+    run = legup.resume(taught.path)
+    assert run.solved_at > taught.solved_at and run.memories
+    assert verify(run) == run.digest
+
+
+def test_memories_that_could_never_be_recalled_are_refused(taught):
+    with pytest.raises(legup.InputError, match="no triggers here"):
+        legup.train("platformer:2", memories=taught, preset="thesis")

@@ -136,17 +136,12 @@ def test_a_missing_extra_gives_the_command(monkeypatch):
 
 
 def test_a_person_answers_at_the_prompt():
-    command = [sys.executable, "-m", "legup", "play", PD, "--player", "ga-dyn", "--teacher", "human", "--json"]
+    command = [sys.executable, "-m", "legup", "play", PD, "--player", "ga-dyn", "--teacher", "terminal", "--json"]
     typed = "D\nwhat\n1\n\n Cooperate \n2\nq\n"
     result = subprocess.run([*command, "--against", "grim"], input=typed, capture_output=True, text=True, check=True)
     answers = [c.answer for c in legup.open(json.loads(result.stdout)["path"]).consultations]
     assert answers[:3] == [{"actions": [1, 0, None, 0]}, {"actions": [1, None, None, None]}, None]
     assert "'what' is not an action" in result.stderr and "leans to" in result.stderr
-
-
-def test_another_way_to_ask_a_person():
-    run = play(teacher="human", human=own_players.echo)
-    assert run.spec.teacher == "human" and run.digest == play().digest
 
 
 def test_the_commands_work_on_a_game_and_keep_names_as_text(cli):

@@ -96,3 +96,10 @@ def test_a_large_population_is_split_over_threads_exactly():
     assert (
         len({legup.train("platformer", population=1001, generations=3, seed=1, workers=n).digest for n in (1, 3)}) == 1
     )
+
+
+def test_evaluate_needs_the_progress_function_that_the_goal_is_in():
+    run = legup.train(own.Lock, progress=own.depth, target=30, **SMALL)
+    with pytest.raises(legup.InputError, match="--progress"):
+        legup.evaluate(run, world=own.Lock)
+    assert legup.evaluate(run, world=own.Lock, progress=own.depth)["successes"] == 20

@@ -213,3 +213,30 @@ def test_a_folder_is_browsed_and_compared_and_names_stay_text(visit):
         page.click("text=search.legup")
         page.wait_for_selector("#film-text:has-text('of generation')")
         assert page.inner_text("#title") == name and not page.query_selector("main img")
+
+
+def test_a_games_questions_are_answered_by_key_and_by_click(visit, cli):
+    with Studio(
+        "play", "chicken", "--player", "ga-dyn", "--against", "q-learning", "--rounds", 10_000, *HUMAN
+    ) as studio:
+        page = visit(studio)
+        page.wait_for_selector("#take:focus")
+        page.keyboard.press("Enter")
+        page.wait_for_selector("#advise")
+        for key in ("2", "1", "ArrowDown"):
+            page.keyboard.press(key)
+        page.reload()
+        page.wait_for_selector("#histories li:nth-child(2) [aria-pressed=true]")
+        page.click("#histories li:nth-child(4) button:nth-child(2)")
+        page.keyboard.press("s")
+        page.wait_for_selector("#notice:has-text('after generation 8')")
+        page.click("#stop-asking")
+        page.click("#go-on")
+        page.wait_for_selector("#figures:has-text('60 of 60')")
+        assert finish(page, studio, cli)["answered"] == 1
+    assert legup.open("run.legup").consultations[0].answer["actions"] == [1, 0, None, 1]
+    assert [row.split(",")[7] for row in cli("export", "run.legup").stdout.splitlines()] == [
+        "outcome",
+        "answered",
+        "stopped asking",
+    ]

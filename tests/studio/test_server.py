@@ -4,6 +4,7 @@ import csv
 import io
 import itertools
 import json
+import signal
 import time
 import urllib.error
 import urllib.request
@@ -238,3 +239,31 @@ def test_a_key_map_is_made_from_any_action_space(space, down, action):
     world = recipe_for(lambda: own.Echo(own.spaces.Discrete(2), space), WorldOptions()).open()
     keys = KeyMap(world)
     assert np.array_equal(world.actions.native(keys.action(down, keys.idle)), action)
+
+
+def test_a_lesson_saved_in_the_middle_of_a_slow_generation_survives_ctrl_c():
+    slow = ("--world-arg", "stop_at=200", "--population", 20, "--inbox", "--full-speed")
+    with Studio(*LOCK, *slow) as studio, page_of(studio) as page:
+        while not Path("stopped").exists():
+            time.sleep(0.01)
+        page.ask("step_in")  # refused if a question is already open, which serves as well
+        page.open_the_lock(number := page.question())
+        page.ask("save", number=number)
+        studio.process.send_signal(signal.SIGINT)
+        assert studio.process.wait(60) == 130
+    run = legup.open("run.legup")
+    assert run.summary()["answered"] == 1 and not run.memories
+    assert verify(run, "own:Lock-v0") == run.digest
+    assert legup.resume(run.path, world="own:Lock-v0", teacher="none").solved_at == run.generations + 2
+
+
+def test_a_page_that_floods_is_dropped_and_a_link_out_of_the_folder_is_not_followed():
+    Path("inside").mkdir()
+    Path("inside/link.legup").symlink_to(legup.train("platformer", generations=1).path.resolve())
+    with Studio("studio", "inside") as studio, page_of(studio) as page:
+        assert not page.ask("runs")["runs"] and "no run" in page.ask("open", run="link.legup")["error"]
+        with pytest.raises(ConnectionClosed):
+            for _ in range(3000):
+                page.socket.send("{}")
+            while True:
+                page.receive()

@@ -146,3 +146,19 @@ def test_lunar_lander_has_a_profile_and_the_cache_changes_nothing():
     size = {"population": 12, "generations": 6, "seed": 1, "fixed_start": True, "teacher": "random"}
     assert len({legup.train("LunarLander-v3", cache=cache, **size).digest for cache in (True, False)}) == 1
     assert legup.check_world("LunarLander-v3").goal == "a return of 200"
+
+
+@pytest.mark.parametrize("length", [200, 1500])
+def test_where_every_step_costs_a_late_failure_is_asked_about_and_taught(length):
+    env = own.Corridor(length)
+    run = legup.train(env, teacher="search", target=-length - 9, population=2, generations=12, seed=1)
+    assert run.solved_at and run.memories and env.open
+    assert length - 30 < run.consultations[0].question["frame"] <= length
+
+
+def test_chance_that_comes_late_is_found_and_can_be_declared():
+    assert [legup.check_world(own.Corridor, args={"late_chance": late}).starts_vary for late in (True, False)] == [
+        True,
+        False,
+    ]
+    assert legup.check_world(own.Corridor, varied_starts=True).starts_vary

@@ -24,7 +24,9 @@ def play(
     player: Annotated[str | None, Option(help="aspiration by default; ga-dyn-stop with more than two.")] = None,
     against: Annotated[list[str] | None, Option(help="Once for each other seat. self by default.")] = None,
     seat: Annotated[int | None, Option(help="The seat of --player. 1 by default.")] = None,
-    teacher: Annotated[str | None, Option(help="none, human, informed, uninformed, or module:function.")] = None,
+    teacher: Annotated[
+        str | None, Option(help="none, human, terminal, informed, uninformed, or module:function.")
+    ] = None,
     rounds: Rounds = None,
     trials: Annotated[int | None, Option(help="Independent repeats. 1 by default.")] = None,
     seed: Seed = None,
@@ -41,11 +43,16 @@ def play(
     out: Annotated[Path | None, Option(help="The run file. By default a fresh path under runs/.")] = None,
     config: Annotated[Path | None, Option(help="A .toml file.")] = None,
     workers: Workers = None,
+    wait: options.Wait = None,
+    participant: options.Participant = None,
+    full_speed: options.FullSpeed = False,
+    port: options.Port = None,
+    no_browser: options.NoBrowser = False,
     as_json: options.Json = False,
 ) -> None:
     """Play a repeated matrix game."""
     with watching() as watcher:
-        from legup.runs.playing import play
+        from legup.api import play
 
         run = play(
             game,
@@ -68,6 +75,7 @@ def play(
             config=config,
             workers=workers,
             watch=watcher,
+            **options.for_studio(wait, False, participant, full_speed, port, no_browser),
         )
     print_summary(run.summary(), as_json)
     if not as_json:

@@ -29,6 +29,9 @@ def train(
         Path | None, Option("--from", metavar="RUN", help="Warm start from that run's champion and memories.")
     ] = None,
     fixed_start: Annotated[bool, Option("--fixed-start", help="Use one episode seed throughout.")] = False,
+    varied_starts: Annotated[
+        bool, Option("--varied-starts", help="Use new seeds each generation, though a trial found no chance.")
+    ] = False,
     episodes: Annotated[int | None, Option(help="For each genome, where starts vary. 3 by default.")] = None,
     world_args: options.WorldArgs = None,
     progress: options.Progress = None,
@@ -70,6 +73,7 @@ def train(
             memories=memories or (),
             start_from=start_from,
             fixed_start=fixed_start or None,
+            varied_starts=varied_starts or None,
             episodes=episodes,
             world_args=options.world_arguments(world_args),
             progress=progress,

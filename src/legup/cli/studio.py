@@ -31,10 +31,10 @@ def export(
 ) -> None:
     """Write every question and its outcome as CSV."""
     from legup.report.sessions import sessions_csv
+    from legup.runs.opening import open_any
     from legup.runs.record import new_file
-    from legup.runs.run import open_run
 
-    text = sessions_csv(map(open_run, paths))
+    text = sessions_csv(map(open_any, paths))
     if out:
         new_file(out, text.encode())
     print(f"{out}\n" if out else text, end="")

@@ -56,7 +56,7 @@ class Watcher:
             raise KeyboardInterrupt
         done, spec = len(record.history), record.header["spec"]
         total = spec.get("generations") or -(-spec["rounds"] // spec["generation_rounds"])
-        if self._bar and "game" in record.header and spec["teacher"] == "human":
+        if self._bar and spec["teacher"] == "terminal":
             self._bar.stop()  # it would draw over the prompt
             self._bar = None
         if self.path is None:

@@ -33,6 +33,8 @@ class Noted(NamedTuple):
 
     answer: Any
     notes: Document
+    seen: bool = True
+    """Whether the person had a part in it, which makes it worth saving at once."""
 
 
 @runtime_checkable
@@ -44,6 +46,9 @@ class Attendant(Protocol):
 
     def interventions(self, last: bool) -> Iterator[Document]:
         """What they do before a generation, or after the `last`. Each is saved before the next is asked for."""
+
+    def abandoned(self) -> list[Document]:
+        """The run is stopping short: the interventions that it has not yet taken."""
 
     def saved(self) -> None:
         """Their answer is on disk."""

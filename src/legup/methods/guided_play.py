@@ -19,6 +19,7 @@ from legup.memories.memory import Memories
 from legup.methods import lessons
 from legup.methods.episodes import PASS_MARK, Schedule
 from legup.methods.interventions import intervened
+from legup.methods.moments import situation
 from legup.methods.play_settings import PlaySettings
 from legup.methods.practice import Practice
 from legup.methods.rehearsal import Case, Champion, Rehearsal
@@ -48,7 +49,7 @@ class GuidedPlay:
 
     @property
     def solved(self) -> bool:
-        return self.solved_at is not None
+        return self.solved_at is not None and not self._unmeasured
 
     @property
     def _stalled(self) -> bool:
@@ -98,14 +99,17 @@ class GuidedPlay:
             if self.solved:
                 return
             champion = champion if champion.fitness == holder.fitness else holder
-        exam = self._schedule.exam(generation)
-        passed = champion.goal_rate >= PASS_MARK - 0.1 and (
-            self._rehearsal.play(champion.genome, practice.memories, exam).goal.mean() >= PASS_MARK
-        )
+        passed = self._passes(champion)
         if passed or not self.solved:  # a solved run's champion gives way only to another who solves it
             practice.champion = champion
         if passed and not self.solved:
             self.solved_at = generation
+
+    def _passes(self, champion: Champion) -> bool:
+        exam = self._schedule.exam(self._learner.generation)
+        return champion.goal_rate >= PASS_MARK - 0.1 and bool(
+            self._rehearsal.play(champion.genome, self._practice.memories, exam).goal.mean() >= PASS_MARK
+        )
 
     def _typical_of_crowd(self, genomes: Genomes, fitness: Array) -> Genomes | None:
         """The best of the largest group that fails at one place short of the champion, if it is large enough."""
@@ -155,7 +159,7 @@ class GuidedPlay:
             return moments.buffered
         frames = moments.to_ask()
         turn = self._failures % len(frames)
-        return next((f for f in frames[turn:] + frames[:turn] if moments.key(f) not in self._answered), None)
+        return next((f for f in frames[turn:] + frames[:turn] if situation(case.trace, f) not in self._answered), None)
 
     def _question_at(self, case: Case, frame: int) -> Question:
         generation = self._learner.generation
@@ -177,7 +181,7 @@ class GuidedPlay:
 
     def take(self, question: Question, answer: Document | None) -> Document:
         if answer:
-            self._answered += (self._practice.moments(self._open_case).key(question.frame),)
+            self._answered += (situation(question.trace, question.frame),)
         effect = self._learn(self._open_case, question, answer)
         self._failures = 0 if effect["kept"] else self._failures + 1
         return effect
@@ -209,6 +213,7 @@ class GuidedPlay:
             return {}
         self._measure_again()
         lesson, champion = intervention["lesson"], self._practice.champion
+        self._answered += (lesson["asked"],)
         case = self._rehearsal.case(champion.genome, self._practice.memories, [lesson["seed"]])
         if case is None:
             return {"kept": False, "before": champion.fitness, "after": champion.fitness}
@@ -224,6 +229,7 @@ class GuidedPlay:
             practice = self._practice
             practice.champion = self._rehearsal.measure(practice.champion.genome, practice.memories)
             self._stall = self._stall.restarted(practice.champion.fitness)
+            self.solved_at = self.solved_at if self._passes(practice.champion) else None
         self._unmeasured = False
 
     def _absorb(self, *arrays: Any) -> None:

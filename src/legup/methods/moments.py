@@ -9,24 +9,31 @@ import numpy as np
 from legup.arrays import Array
 from legup.memories.recall import Recall, Similarity, scale_of, trigger_type
 from legup.methods.rehearsal import Case
-from legup.worlds.lesson import runs_of
+from legup.worlds.lesson import Trace, runs_of
+from legup.worlds.world import Facts
 
 WIDTHS = (0.0, 0.45, 0.95)
 """The widths to rehearse, as shares of the gap to the nearest earlier view: any wider would fire too soon."""
 _MOST_MOMENTS = 24
 
 
-class Moments:
-    def __init__(self, case: Case, lesson_frames: int, similarity: Similarity, threshold: float | None) -> None:
-        self._trace, self._reach, self._lesson_frames = case.trace, case.reach, lesson_frames
-        self._similarity, self._threshold = similarity, threshold
-        self.scale = scale_of(case.trace.stimuli)
+def situation(trace: Trace, frame: int) -> str:
+    """The same for the same moment, whichever genome reaches it."""
+    return hashlib.sha256(b"%d" % trace.seed + trace.actions[:frame].tobytes()).hexdigest()[:16]
 
-    @cached_property
-    def buffered(self) -> int:
+
+class Moments:
+    def __init__(self, case: Case, facts: Facts, similarity: Similarity, threshold: float | None) -> None:
+        self._trace, self._lesson_frames = case.trace, facts.lesson_frames
+        self._similarity, self._threshold = similarity, threshold
+        self.scale, progress = scale_of(case.trace.stimuli), case.trace.progress
+        self._trouble = int(progress.argmax())
+        self.buffered = min(int((progress >= progress.max() - case.reach).argmax()), len(progress) - 2)
         """The first frame at which the genome is within the buffer of its best (thesis, 5.4.1)."""
-        progress = self._trace.progress
-        return min(int((progress >= progress.max() - self._reach).argmax()), len(progress) - 2)
+        if facts.by_return and progress[-1] < progress[0] == progress.max():
+            # Where every step costs, the best is the start. The trouble is the dearest step: of equals, the last.
+            self._trouble = len(progress) - 2 - int(np.diff(progress).round(9)[::-1].argmin())
+            self.buffered = max(self._trouble - min(facts.lesson_frames, len(progress)) // 8, 0)
 
     def at(self, views: Array) -> Array:
         """Triggers for these views (count, inputs) that play nothing as yet."""
@@ -52,7 +59,7 @@ class Moments:
     @cached_property
     def nearby(self) -> list[int]:
         """New views around the failure: back from the buffered moment, and then on from it."""
-        peak, span = int(self._trace.progress.argmax()), self._lesson_frames
+        peak, span = self._trouble, self._lesson_frames
         wanted, starts = max(self.buffered, peak - span // 2), self._views[0]
         earlier, later = starts[(starts <= wanted) & (starts > peak - span)][::-1], starts[starts > wanted]
         found = []
@@ -65,10 +72,6 @@ class Moments:
         """In the order to ask about them. After a failure comes one well further back: the last was too late."""
         earlier = sorted((frame for frame in self.nearby if frame <= self.nearby[0]), reverse=True)
         return list(dict.fromkeys([*earlier[:7:2], *self.nearby]))
-
-    def key(self, frame: int) -> str:
-        """The same for the same situation, whichever genome reaches it."""
-        return hashlib.sha256(b"%d" % self._trace.seed + self._trace.actions[:frame].tobytes()).hexdigest()[:16]
 
     def widened(self, triggers: Array, frame: int) -> Iterator[Array]:
         """The triggers at each width that is worth a rehearsal, narrowest first."""

@@ -30,8 +30,7 @@ class Practice:
         self.memories, self.ledger = memories, grown(None, memories)
 
     def moments(self, case: Case) -> Moments:
-        frames = self._rehearsal.world.facts.lesson_frames
-        return Moments(case, frames, self.memories.similarity, self._guidance.threshold)
+        return Moments(case, self._rehearsal.world.facts, self.memories.similarity, self._guidance.threshold)
 
     def adopt(self, verdict: Verdict) -> None:
         self.memories, self.champion = verdict.memories, verdict.champion

@@ -21,7 +21,9 @@ _MOST_OUTCOMES, _MOST_LESSONS = 100, 400
 
 
 def _teacher(name: str) -> str:
-    known = {"none": "no teacher", "human": "a person"} | {key: f"simulated teacher “{key}”" for key in TABLE_THREE}
+    known = {"none": "no teacher", "human": "a person", "terminal": "a person"} | {
+        key: f"simulated teacher “{key}”" for key in TABLE_THREE
+    }
     return known.get(name, name)
 
 

@@ -5,6 +5,7 @@ import io
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from legup.runs.game_run import GameRun
 from legup.runs.run import Run
 from legup.storage import Document
 
@@ -14,7 +15,7 @@ COLUMNS = (
 )
 
 
-def _exchanges(run: Run) -> Iterator[tuple[int, Document, Document | None, Document | None]]:
+def _exchanges(run: Run | GameRun) -> Iterator[tuple[int, Document, Document | None, Document | None]]:
     """The generation, notes, lesson and effect. A question that went to the inbox is listed where it ended."""
     late = [i for i in run.record.interventions if "notes" in i]
     ended = {i["notes"]["asked_after"] for i in late}
@@ -35,17 +36,22 @@ def _as_text(value: Any) -> Any:
     return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
 
 
-def sessions_csv(runs: Iterable[Run]) -> str:
+def sessions_csv(runs: Iterable[Run | GameRun]) -> str:
     out = io.StringIO()
     writer = csv.DictWriter(out, COLUMNS)
     writer.writeheader()
     for run in runs:
-        about = {"run": run.path.name, "world": run.world, "seed": run.spec.seed, "teacher": run.spec.teacher}
+        about = {
+            "run": run.path.name,
+            "world": run.world if isinstance(run, Run) else run.game.name,
+            "seed": run.spec.seed,
+            "teacher": run.spec.teacher,
+        }
         for generation, notes, lesson, effect in sorted(_exchanges(run), key=lambda exchange: exchange[0]):
             row = about | notes | {"ended_after": generation}
             if lesson:
                 row |= {
-                    "actions": len(lesson["actions"]),
+                    "actions": sum(action is not None for action in lesson["actions"]),
                     "frames": sum(lesson["frames"]) if "frames" in lesson else None,
                 }
             if lesson and effect and "kept" in effect:

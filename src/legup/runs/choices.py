@@ -29,7 +29,8 @@ def choices() -> dict[str, dict[str, str]]:
             "module:function": "Your own, from a question to a lesson.",
         },
         "game teachers": {
-            "human": "You, at the terminal.",
+            "human": "You, in the browser.",
+            "terminal": "You, at a prompt.",
             "informed": "Simulated. Good advice, in the paper's four games.",
             "uninformed": "Simulated. Bad advice, in the paper's four games.",
             "module:function": "Your own, from a question to an action for each history.",

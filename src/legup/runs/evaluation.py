@@ -35,6 +35,8 @@ def evaluate(
         {} if stored["level"] else {"patience": 0}
     )
     options = options.model_copy(update=changes)
+    if stored["progress"] and progress is None:
+        recipe_of(run, world, progress)  # which says how to name it again
     recipe = recipe_of(run, None, progress, options) if world is None else recipe_for(world, options, progress)
     with rollouts_for(recipe, run.spec.model_copy(update={"workers": 1, "cache": False})) as rollouts:
         check_fit(run, rollouts.world)

@@ -11,6 +11,7 @@ from legup.errors import InputError, suggest
 from legup.games.game import Game
 from legup.games.players import PlayerLike, is_own, player_name
 from legup.games.settings import Asking, GASettings, MatchSettings
+from legup.guidance.consultation import Attendant
 from legup.own_code import load_function, name_of
 from legup.runs.loop import Plan
 from legup.settings import merged, read_toml
@@ -18,7 +19,7 @@ from legup.teachers.prompt import Prompt
 from legup.teachers.table_three import TABLE_THREE, GameTeacher, simulated_teacher
 
 MOST_POINTS, MOST_GENERATIONS = 20_000_000, 1_000_000
-GAME_TEACHERS = ("none", "human", *TABLE_THREE)
+GAME_TEACHERS = ("none", "human", "terminal", *TABLE_THREE)
 GameTeacherLike = str | GameTeacher | None
 Players = PlayerLike | Sequence[PlayerLike]
 OwnPlayers = dict[str, Callable[..., Any]]
@@ -108,6 +109,8 @@ def complete(game: Game, given: Mapping[str, Any]) -> tuple[GameSpec, OwnPlayers
 
 
 def teacher_name(teacher: GameTeacherLike) -> str:
+    if isinstance(teacher, Attendant):
+        return "human"
     name = name_of(teacher) if callable(teacher) else str(teacher).strip()
     if ":" not in name and name.lower() not in GAME_TEACHERS:
         raise InputError(
@@ -117,15 +120,16 @@ def teacher_name(teacher: GameTeacherLike) -> str:
     return name if ":" in name else name.lower()
 
 
-def plan_of(spec: GameSpec, game: Game, teacher: GameTeacherLike, human: GameTeacher | None) -> Plan:
-    """`teacher` is what the user named in this call. `human` is how a person is asked; by default, at the terminal."""
+def plan_of(spec: GameSpec, game: Game, teacher: GameTeacherLike) -> Plan:
+    """`teacher` is what the user named in this call."""
     name, teach = teacher_name(teacher), teacher if callable(teacher) else None
-    if name == "human":
-        teach = human or Prompt()
+    if name == "terminal":
+        teach = Prompt()
     elif name in TABLE_THREE:
         teach = simulated_teacher(name, game)
     elif name != "none":
         teach = teach or load_function(name)
     at_once = spec.trials * len(spec.taught)
-    together = name != "human" and spec.trials > 1
-    return Plan(spec.generations, True, teach, spec.lessons, name in TABLE_THREE, at_once=at_once, together=together)
+    together = name not in ("human", "terminal") and spec.trials > 1
+    attendant = teacher if isinstance(teacher, Attendant) else None
+    return Plan(spec.generations, True, teach, spec.lessons, name in TABLE_THREE, attendant, at_once, together)

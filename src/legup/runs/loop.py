@@ -63,6 +63,9 @@ class Loop:
             del record.history[generations:]
             for intervention in record.interventions[applied:]:
                 intervention.pop("effect", None)
+            for intervention in plan.attendant.abandoned() if plan.attendant else ():
+                # The generation that was cut short may have had its question, so these come after it.
+                record.interventions.append(intervention | {"generation": generations + 1})
             self._save()
 
     def _settle(self) -> None:
@@ -72,7 +75,7 @@ class Loop:
         """Interventions come before a generation's question, and like answers are saved before they take effect."""
         record, attendant = self._record, self._plan.attendant
         self._apply(generation)
-        if attendant and generation not in self._recorded:
+        if attendant and generation not in self._recorded and self._applied == len(record.interventions):
             for intervention in attendant.interventions(last):
                 record.interventions.append(intervention | {"generation": generation})
                 self._answered += "lesson" in intervention
@@ -115,7 +118,7 @@ class Loop:
             started = time.perf_counter()
             answer = teacher(question)
             seconds, index = round(time.perf_counter() - started, 6), len(consultations)
-            answer, notes = answer if isinstance(answer, Noted) else (answer, {})
+            answer, notes, seen = answer if isinstance(answer, Noted) else (answer, {}, False)
             answer = None if answer is None else method.transcribe(question, answer)
             consultations.append(
                 Consultation(
@@ -123,7 +126,7 @@ class Loop:
                 )
             )
             self._answered += answer is not None
-            if not (plan.simulated or plan.together):
+            if (answer is not None or seen) and not (plan.simulated or plan.together):
                 self._save()
             if plan.attendant:
                 plan.attendant.saved()

@@ -11,19 +11,24 @@ from legup.runs.record import GAME_METHOD, Record
 
 if TYPE_CHECKING:
     from legup.runs.game_run import GameRun
-    from legup.runs.run import Run
+    from legup.runs.run import OwnFunctions, Run
 
 
 def open_any(path: str | os.PathLike[str], **own: Any) -> "Run | GameRun":
     """Read a run. No code is loaded; a training run's agent needs `activations` or `similarity` if it had any."""
-    record = Record.load(Path(path))
+    from legup.runs.run import OwnFunctions
+
+    return run_of(Path(path), Record.load(Path(path)), OwnFunctions(**own))
+
+
+def run_of(path: Path, record: Record, own: "OwnFunctions") -> "Run | GameRun":
     if record.header.get("method") == GAME_METHOD:
         from legup.runs.game_run import GameRun
 
-        return GameRun(Path(path), record, **applicable(GameRun, own))
-    from legup.runs.run import OwnFunctions, Run
+        return GameRun(path, record)
+    from legup.runs.run import Run
 
-    return Run(Path(path), record, OwnFunctions(**own))
+    return Run(path, record, own)
 
 
 def verify_any(run: "Run | GameRun", **own: Any) -> str:

@@ -31,7 +31,6 @@ from legup.runs.loop import Loop, Plan
 from legup.runs.record import GAME_METHOD, Record, fresh_path, refuse_existing, sole_writer
 from legup.settings import merged
 from legup.storage import reading
-from legup.teachers.table_three import GameTeacher
 
 PathLike = str | os.PathLike[str]
 
@@ -45,19 +44,17 @@ def play(
     out: PathLike | None = None,
     config: PathLike | None = None,
     watch: Watch | None = None,
-    human: GameTeacher | None = None,
     **settings: Any,
 ) -> GameRun:
     """Play a repeated game, and save the run to `out` or a fresh path under runs/.
 
     `settings` are the keys of a config file (docs/games.md), such as seed, rounds and trials. They override `config`.
-    `human` takes the place of the terminal prompt when the teacher is "human".
     """
     game = load_game(game)
     cast = {"player": player, "against": listed(against) or None, "teacher": teacher}
     given = merged(read_game_config(Path(config)) if config else {}, nested(settings | cast))
     spec, own = complete(game, given)
-    plan = plan_of(spec, game, given.get("teacher", "none"), human)
+    plan = plan_of(spec, game, given.get("teacher", "none"))
     path = fresh_path(game.name) if out is None else Path(out)
     refuse_existing(path)
     method = fresh_method(game, spec, own)
@@ -78,7 +75,6 @@ def resume_game(
     lessons: int | None = None,
     workers: int | None = None,
     watch: Watch | None = None,
-    human: GameTeacher | None = None,
 ) -> GameRun:
     """Carry a run on to `generations` or `rounds` in all. The user's own players and teacher are named again."""
     path = Path(path)
@@ -99,7 +95,7 @@ def resume_game(
             raise InputError(
                 f"{path} already has {run.generations} generations, {run.rounds:,} rounds. Give the total: raise it."
             )
-        plan = plan_of(spec, run.game, teacher, human)
+        plan = plan_of(spec, run.game, teacher)
         method, record = _caught_up(run, spec, _own_players(run, player, against))
         _check_teachable(spec, method)
         record.header["spec"] = spec.model_dump()

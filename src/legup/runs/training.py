@@ -65,6 +65,11 @@ def train(
         empty = own.no_memories(spec, rollouts.world.senses.inputs, rollouts.world.actions.outputs)
         brought = [memories] if isinstance(memories, str | os.PathLike | Run) else memories
         start = imported([source, *brought] if source else brought, label(described, spec.guidance.similarity), empty)
+        if len(start) and not len(start.triggers) and not (spec.guidance.rehearse and spec.guidance.reuse):
+            raise InputError(
+                "These memories have no triggers here, since they are from another world or similarity, and with this "
+                "preset nothing would give them any. Use the default preset."
+            )
         header = {
             "method": "guided_play",
             "spec": spec.model_dump(),
@@ -127,7 +132,11 @@ def verify(run: Run, world: WorldLike | None = None, progress: ProgressLike = No
     with rollouts_for(recipe_of(run, world, progress), run.spec) as rollouts:
         check_same(run, rollouts.world)
         method = fresh_method(run.spec, rollouts, run.own, run.record.header)
-        undone = [{key: value for key, value in done.items() if key != "effect"} for done in run.record.interventions]
+        undone = [
+            {key: value for key, value in done.items() if key != "effect"}
+            for done in run.record.interventions
+            if "effect" in done
+        ]
         again = Record(run.record.header, method.state(), [], list(run.consultations), undone)
         Loop(method, again, Plan(run.generations, True, None, None, True), lambda: None).run(lambda _: None)
     return again.state["digest"]

@@ -5,6 +5,7 @@ import numpy as np
 from legup.arrays import Array
 from legup.errors import InputError
 from legup.methods.lessons import PART_LIMIT
+from legup.methods.moments import situation
 from legup.storage import Document
 from legup.studio.reels import Projector
 from legup.worlds.lesson import Lesson, Trace, rewind, runs_of
@@ -57,4 +58,5 @@ class Desk:
     def offer(self) -> Document:
         """As a lesson that stands alone, for a run that has moved on."""
         actions, frames = self._parts()
-        return {"seed": self.trace.seed, "way": self.trace.actions[: self.start], "actions": actions, "frames": frames}
+        origin = {"asked": situation(self.trace, self.suggested), "seed": self.trace.seed}
+        return origin | {"way": self.trace.actions[: self.start], "actions": actions, "frames": frames}

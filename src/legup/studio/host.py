@@ -79,7 +79,7 @@ class Host:
     def __call__(self, question: Any) -> Noted:
         with self.changed:
             if self.ticket:  # the person stepped in a moment ago
-                return Noted(None, {"outcome": "busy", "participant": self.options.participant})
+                return Noted(None, {"outcome": "busy", "participant": self.options.participant}, False)
             waiting = self.shares_world or not self.options.inbox
             ticket = self.ticket = Ticket(question, self._settled[0], waiting, self._wait)
             while ticket.waiting and ticket.reply is None:
@@ -88,16 +88,13 @@ class Host:
                 if ticket.reply is None and not self._pages[ticket.owner or ""]:
                     ticket.seconds_left -= time.monotonic() - before
                     self._give_up_on(ticket)
-            return ticket.reply or Noted(None, ticket.notes("posted", self.options.participant))
+            return ticket.reply or Noted(None, ticket.notes("posted", self.options.participant), False)
 
     def _give_up_on(self, ticket: Ticket) -> None:
         if ticket.seconds_left > 0 and (self.attended or ticket.owner or self._expects_first_page):
             return
         self._has_waited = True
-        if ticket.owner and ticket.desk and not self.shares_world:
-            ticket.waiting = False  # the half-made lesson stays, for when the page is back
-        else:
-            self._close(ticket, "timed out" if self._pages else "unseen")
+        self._close(ticket, "timed out" if self._pages or ticket.owner else "unseen")
 
     @property
     def _expects_first_page(self) -> bool:
@@ -105,7 +102,10 @@ class Host:
 
     @property
     def attended(self) -> bool:
-        return bool(self._pages) or (self._left_at is not None and time.monotonic() < self._left_at + GRACE_SECONDS)
+        return bool(self._pages) or self._left_within(GRACE_SECONDS)
+
+    def _left_within(self, seconds: float) -> bool:
+        return self._left_at is not None and time.monotonic() < self._left_at + seconds
 
     def saved(self) -> None:
         with self.changed:
@@ -122,7 +122,7 @@ class Host:
         while True:
             with self.changed:
                 ticket = self.ticket
-                in_hand = bool(ticket and self._pages[ticket.owner or ""])
+                in_hand = bool(ticket and ticket.owner and (self._pages[ticket.owner] or self._left_within(self._wait)))
                 if ticket and ticket.reply is None and not in_hand and (last or self._is_solved(ticket)):
                     self._close(ticket, "withdrawn")
                 if not self._offers:
@@ -136,6 +136,11 @@ class Host:
             if ticket:
                 self._file(ticket)
         self._generation_at = time.monotonic()
+
+    def abandoned(self) -> list[Document]:
+        with self.changed:
+            offers, self._offers = self._offers, deque()
+        return [offer for offer, _ in offers]
 
     def _paces(self) -> bool:
         now = time.monotonic()
@@ -226,7 +231,7 @@ class Host:
         return bool(self._offers)
 
     def _close(self, ticket: Ticket, outcome: str, answer: Any = None) -> None:
-        ticket.reply = Noted(answer, ticket.notes(outcome, self.options.participant))
+        ticket.reply = Noted(answer, ticket.notes(outcome, self.options.participant), outcome != "unseen")
         if not ticket.waiting:
             self._offers.append(({"notes": ticket.reply.notes} | ({"lesson": answer} if answer else {}), ticket))
         self.changed.notify_all()

@@ -5,13 +5,14 @@ from functools import lru_cache
 from pathlib import Path
 
 from legup.errors import InputError
+from legup.runs.opening import open_any, run_of
 from legup.runs.record import is_running
-from legup.runs.run import OwnFunctions, Run, open_run
+from legup.runs.run import OwnFunctions, Run
 from legup.runs.stored_world import recipe_of
 from legup.storage import Document
 from legup.studio.host import Host
 from legup.studio.reels import Projector
-from legup.studio.views import brief_view
+from legup.studio.views import AnyRun, brief_view
 from legup.worlds.catalog import ProgressLike, WorldLike
 
 LIVE = "live"
@@ -29,8 +30,8 @@ class OwnCode:
 
 
 @lru_cache(maxsize=8)
-def _opened(path: Path, _changed: int) -> Run:
-    return open_run(path)
+def _opened(path: Path, _changed: int) -> AnyRun:
+    return open_any(path)
 
 
 @lru_cache(maxsize=4 * MOST_RUNS)
@@ -47,7 +48,7 @@ class Library:
         self._projectors: dict[str, Projector] = {}
 
     def listing(self) -> list[Document]:
-        found = [(path.stat().st_mtime_ns, path) for path in self.folder.rglob("*.legup") if path.is_file()]
+        found = [(path.stat().st_mtime_ns, path) for path in self.folder.rglob("*.legup") if self._holds(path)]
         live = self.host.path.resolve() if self.host and self.host.path else None
         return [
             {"name": LIVE if path == live else name, "file": name, "running": is_running(path)} | _brief(path, changed)
@@ -55,11 +56,15 @@ class Library:
             for name in [path.relative_to(self.folder).as_posix()]
         ]
 
+    def _holds(self, path: Path) -> bool:
+        """Not through a link or a name that leads out of the folder."""
+        return path.suffix == ".legup" and path.is_file() and path.resolve().is_relative_to(self.folder)
+
     def path(self, name: str) -> Path:
         if name == LIVE and self.host and self.host.path:
             return self.host.path
         path = self.folder / name
-        if ".." in path.parts or not (path.is_relative_to(self.folder) and path.suffix == ".legup" and path.is_file()):
+        if not self._holds(path):
             raise InputError(f"There is no run {name!r} in this folder.")
         return path
 
@@ -67,16 +72,22 @@ class Library:
         """Whether its newest state is in this process, and not in its file."""
         return name == LIVE and self.host is not None and not self.host.finished
 
-    def run(self, name: str) -> Run:
+    def run(self, name: str) -> AnyRun:
         path = self.path(name)
         if self.host and self.is_live(name):
-            return Run(path, self.host.record(), self._own.functions)
+            return run_of(path, self.host.record(), self._own.functions)
         run = _opened(path, path.stat().st_mtime_ns)
-        return Run(path, run.record, self._own.functions) if name == LIVE else run
+        return run_of(path, run.record, self._own.functions) if name == LIVE else run
+
+    def training(self, name: str) -> Run:
+        run = self.run(name)
+        if not isinstance(run, Run):
+            raise InputError("A repeated game has no champion, world or memories.")
+        return run
 
     def projector(self, name: str) -> Projector:
         if name not in self._projectors:
             own = self._own if name == LIVE else OwnCode()
             self._projectors = {key: kept for key, kept in self._projectors.items() if key == LIVE}
-            self._projectors[name] = Projector(recipe_of(self.run(name), own.world, own.progress))
+            self._projectors[name] = Projector(recipe_of(self.training(name), own.world, own.progress))
         return self._projectors[name]

@@ -3,11 +3,14 @@
 import asyncio
 import json
 import logging
+import re
 import secrets
 import socket
 import sys
 import threading
+import time
 import webbrowser
+from collections import deque
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -28,7 +31,9 @@ from legup.studio.library import Library
 from legup.studio.visit import Visit
 
 NEWS_SECONDS = 0.2
-MOST_PAGES = 32
+MOST_PAGES, MOST_MESSAGES_A_SECOND = 32, 500
+_LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost)(:[0-9]+)?")
+"""On any port, since a tunnel's own may differ."""
 log = logging.getLogger("legup")
 Work = Callable[..., Awaitable[Any]]
 
@@ -57,7 +62,7 @@ class Server:
         async def work(function: Callable[..., Any], *arguments: Any) -> Any:
             return await asyncio.get_running_loop().run_in_executor(self._worker, function, *arguments)
 
-        app = _guarded(_app(library, f"/{self._token}", work), self._token, self._port)
+        app = _guarded(_app(library, f"/{self._token}", work), self._token)
         limits: Any = {
             "ws_max_size": messages.SIZE_LIMIT,
             "ws_per_message_deflate": False,
@@ -78,13 +83,11 @@ class Server:
         self._worker.shutdown(wait=False, cancel_futures=True)
 
 
-def _guarded(app: ASGIApp, token: str, port: int) -> ASGIApp:
-    hosts = {f"127.0.0.1:{port}", f"localhost:{port}"}
-
+def _guarded(app: ASGIApp, token: str) -> ASGIApp:
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
         headers = Headers(scope=scope)
         host, given = headers.get("host", ""), scope["path"].lstrip("/").partition("/")[0]
-        own = host in hosts and headers.get("origin", f"http://{host}") == f"http://{host}"
+        own = _LOOPBACK.fullmatch(host) and headers.get("origin", f"http://{host}") == f"http://{host}"
 
         async def with_policy(message: Message) -> None:
             if message["type"] == "http.response.start":
@@ -153,8 +156,12 @@ async def _converse(connection: WebSocket, visit: Visit, work: Work) -> None:
             await asyncio.sleep(NEWS_SECONDS)
 
     telling = asyncio.create_task(keep_telling())
+    arrivals: deque[float] = deque(maxlen=MOST_MESSAGES_A_SECOND)
     try:
         while (received := await connection.receive())["type"] == "websocket.receive":
+            arrivals.append(time.monotonic())
+            if len(arrivals) == arrivals.maxlen and arrivals[-1] - arrivals[0] < 1:
+                return await connection.close(1008, f"More than {MOST_MESSAGES_A_SECOND} messages a second")
             reply, changes = await work(_reply, visit, received.get("text") or "")
             await connection.send_text(reply)
             if changes:

@@ -2,23 +2,54 @@
 
 import base64
 from collections.abc import Sequence
+from statistics import fmean
 
+from legup.errors import InputError
 from legup.report.comparison import grouped, table
 from legup.report.triggers import stimulus_png
+from legup.runs.game_run import GameRun
 from legup.runs.run import Run
 from legup.storage import Document
 
-MOST_MEMORIES = 500
+AnyRun = Run | GameRun
+MOST_MEMORIES, MOST_PAYOFFS = 500, 2000
 
 
-def brief_view(run: Run) -> Document:
+def brief_view(run: AnyRun) -> Document:
     summary = run.summary()
-    plain = {key: summary[key] for key in ("teacher", "seed", "generations", "solved_at")}
+    plain = {key: summary.get(key) for key in ("teacher", "seed", "generations", "solved_at")}
+    if isinstance(run, GameRun):
+        return plain | {"title": run.game.name, "score": _final_payoff(run)}
     return plain | {"title": run.world, "score": summary["champion_fitness"]}
 
 
-def run_view(run: Run, since: int) -> Document:
+def _final_payoff(run: GameRun) -> float | None:
+    return fmean(trial[run.spec.seat - 1] for trial in run.final_payoffs) if run.final_payoffs else None
+
+
+def run_view(run: AnyRun, since: int) -> Document:
     """`rows` are the history's from generation `since` on. `marks` are [generation, kind], all of them."""
+    view = _game_view(run, since) if isinstance(run, GameRun) else _world_view(run, since)
+    return view | {"generations": run.generations, "total": run.spec.generations, "since": since}
+
+
+def _game_view(run: GameRun, since: int) -> Document:
+    names = [f"player {seat} ({name})" for seat, name in enumerate(run.players, 1)]
+    marks = dict.fromkeys((c.generation, "kept" if c.answer else "stall") for c in run.consultations)
+    small = run.game.payoffs.size <= MOST_PAYOFFS
+    return {
+        "kind": "game",
+        "title": run.game.name,
+        "game": {"actions": run.game.actions, "payoffs": run.game.payoffs.tolist()} if small else None,
+        "figures": {"Rounds": run.rounds, "Questions": len(run.consultations), "Lessons": run.record.answered},
+        "axis": "Payoff a round",
+        "series": names,
+        "rows": [row["payoffs"].mean(axis=0).tolist() for row in run.record.history[since:]],
+        "marks": list(marks),
+    }
+
+
+def _world_view(run: Run, since: int) -> Document:
     record = run.record
     events = [(c.generation, c.answer, c.effect) for c in record.consultations]
     events += [(i["generation"], i["lesson"], i.get("effect")) for i in record.interventions if "lesson" in i]
@@ -36,13 +67,10 @@ def run_view(run: Run, since: int) -> Document:
     return {
         "kind": "world",
         "title": run.world,
-        "generations": run.generations,
-        "total": run.spec.generations,
         "solved_at": run.solved_at,
         "figures": figures,
         "axis": "Fitness",
         "series": ["best", "mean"],
-        "since": since,
         "rows": [[row["best"], row["mean"]] for row in record.history[since:]],
         "marks": marks,
     }
@@ -55,7 +83,26 @@ def memories_view(run: Run) -> list[Document]:
     ]
 
 
-def comparison_view(runs: Sequence[Run]) -> Document:
-    groups = grouped([run for run in runs if run.generations] or runs)
-    curves = {name: [run.best for run in group] for name, group in groups.items()}
-    return {"table": table(groups), "curves": curves, "axis": "Best fitness"}
+def comparison_view(runs: Sequence[AnyRun]) -> Document:
+    worlds = [run for run in runs if isinstance(run, Run) and run.generations]
+    games = [run for run in runs if isinstance(run, GameRun) and run.generations]
+    if bool(worlds) == bool(games):
+        raise InputError("Choose runs that have begun, all in worlds or all in games.")
+    if worlds:
+        groups = grouped(worlds)
+        curves = {name: [run.best for run in group] for name, group in groups.items()}
+        return {"table": table(groups), "curves": curves, "axis": "Best fitness"}
+    matches: dict[str, list[GameRun]] = {}
+    for run in games:
+        matches.setdefault(f"{run.game.name}: {' against '.join(run.players)}, teacher {run.spec.teacher}", []).append(
+            run
+        )
+    rows = [
+        [name, str(len(group)), f"{fmean(_final_payoff(run) or 0 for run in group):.4g}"]
+        for name, group in matches.items()
+    ]
+    curves = {
+        name: [run.payoffs[:, :, run.spec.seat - 1].mean(axis=1).tolist() for run in group]
+        for name, group in matches.items()
+    }
+    return {"table": [["", "Runs", "Final payoff (mean)"], *rows], "curves": curves, "axis": "Payoff"}

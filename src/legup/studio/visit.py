@@ -3,6 +3,7 @@
 from typing import Any
 
 from legup.errors import InputError
+from legup.games.question import GameQuestion
 from legup.methods.interventions import intervened
 from legup.runs.assembly import stored_method
 from legup.runs.memory_files import restore_memories, retire_memories
@@ -65,10 +66,10 @@ class Visit:
         if self._library.is_live(self._shown) and self._host.shares_world:
             raise InputError("This environment's instances share state, so it cannot be watched while it trains.")
         projector = self._library.projector(self._shown)
-        return {"stage": projector.described()} | projector.champion_reel(self._library.run(self._shown))
+        return {"stage": projector.described()} | projector.champion_reel(self._library.training(self._shown))
 
     def _on_memories(self) -> Any:
-        return views.memories_view(self._library.run(self._shown))
+        return views.memories_view(self._library.training(self._shown))
 
     def _on_set_memory(self, memory: int, retired: bool) -> Any:
         if not self._library.is_live(self._shown):
@@ -77,7 +78,7 @@ class Visit:
         change = {"retire" if retired else "restore": memory}
         if self._host.offering:
             raise InputError("The last change is still waiting for the next generation.")
-        intervened(self._library.run(LIVE).record.state, change)
+        intervened(self._library.training(LIVE).record.state, change)
         self._host.offer(change)
         return {"waiting": True}
 
@@ -91,7 +92,9 @@ class Visit:
         self._host.set(more=generations)
 
     def _on_step_in(self) -> Any:
-        self._host.step_in(self._page)
+        host = self._host
+        self._library.training(LIVE)
+        host.step_in(self._page)
 
     def _on_take(self, number: int) -> Any:
         self._host.take(number, self._page)
@@ -104,6 +107,8 @@ class Visit:
 
     def _on_question(self, number: int) -> Any:
         ticket = self._host.open_ticket(number)
+        if isinstance(ticket.question, GameQuestion):
+            return {"kind": "game", "choices": self._choices(ticket)} | ticket.question.described()
         if self._host.shares_world and ticket.owner is None:
             return {"kind": "world"}
         desk, stage = self._desk(ticket), self._library.projector(LIVE).described()
@@ -111,10 +116,25 @@ class Visit:
         speed = 0.5 if self._host.record().header["spec"]["preset"] == "thesis" else 1  # its 30 frames a second
         return {"kind": "world", "stage": stage, "speed": speed, "desk": desk.described()} | failure
 
+    def _choices(self, ticket: Ticket) -> list[int | None]:
+        ticket.choices = ticket.choices or [None] * len(ticket.question.positions)
+        return ticket.choices
+
+    def _on_choose(self, number: int, history: int, action: int | None) -> Any:
+        ticket = self._host.open_ticket(number, self._page)
+        question = ticket.question
+        if (
+            not isinstance(question, GameQuestion)
+            or history >= len(question.positions)
+            or (action or 0) >= len(question.actions)
+        ):
+            raise InputError("The question has no such history or action.")
+        self._choices(ticket)[history] = action
+
     def _desk(self, ticket: Ticket) -> Desk:
         if ticket.desk is None:
             projector, question = self._library.projector(LIVE), ticket.question
-            trace = question.trace if question else projector.champion_trace(self._library.run(LIVE))
+            trace = question.trace if question else projector.champion_trace(self._library.training(LIVE))
             start = (
                 question.frame if question else max(len(trace.actions) - projector.world.facts.lesson_frames // 2, 0)
             )
@@ -136,7 +156,7 @@ class Visit:
 
     def _on_rehearse(self, number: int) -> Any:
         """What saving would come to, found on a copy of the run."""
-        desk, run = self._own_desk(number), self._library.run(LIVE)
+        desk, run = self._own_desk(number), self._library.training(LIVE)
         copy = stored_method(run, run.spec, self._library.projector(LIVE).rollouts)
         question = copy.question() if self._host.open_ticket(number).waiting else None
         if question is None:

@@ -38,6 +38,8 @@ class _Search:
         self._known: set[tuple[bytes, int]] = set()
         self.best: Way = []
         self.best_lead = 0.0
+        self.tried = 0
+        """Frames of random play. Rewinding is not counted, or a late stall would get few tries."""
 
     def lead(self) -> float:
         """In reaches."""
@@ -87,6 +89,7 @@ class _Search:
                 break
             before = episode.frame
             episode.advance(action, frames)
+            self.tried += episode.frame - before
             way = _extended(way, action, episode.frame - before)
             self.note(way)
 
@@ -114,7 +117,7 @@ def find_way(question: Question) -> Way:
     search = _Search(question)
     start, budget = search.episode.snapshot(), BUDGET * question.world.facts.hold
     search.follow_champion()
-    while search.best_lead < _WELL_PAST and search.episode.simulated < (budget / 4 if search.best else budget):
+    while search.best_lead < _WELL_PAST and search.tried < (budget / 4 if search.best else budget):
         search.explore()
     search.simplify(start)
     return _to_first_difference(search.best, question) if question.single_action else search.best

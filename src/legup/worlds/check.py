@@ -48,6 +48,9 @@ def check_world(world: WorldLike, progress: ProgressLike = None, **options: Any)
         "Its instances seem to share state, so episodes are played one at a time.": repeatable and opened.lanes == 1,
         "It has no goal, so a run is never solved. Give one with --target FITNESS.": facts.goal is None,
         "Random play made no difference to fitness. A progress function would help: --progress.": np.ptp(along) == 0,
+        "Its return only falls, which tells a teacher little. A progress function would help: --progress.": (
+            facts.by_return and along[-1] < along.max() == along[0]
+        ),
         "Fitness was not finite. Check its rewards and the progress function.": not np.isfinite(along).all(),
         "Some inputs are not between -10 and 10. Bounds on the Box would scale them.": not np.abs(stimuli).max() <= 10,
         "If a seed and the actions always fix what happens, --deterministic turns on the step cache.": (

@@ -27,7 +27,10 @@ class _Replay(NamedTuple):
 class GymEpisode(Episode):
     """Rewinds by the attribute named `state` if there is one, else by replay from the seed, checked."""
 
-    def __init__(self, world: World, env: gymnasium.Env[Any, Any], rules: Rules, state: str | None) -> None:
+    def __init__(
+        self, world: World, env: gymnasium.Env[Any, Any], rules: Rules, state: str | None, owned: bool
+    ) -> None:
+        self._owned = owned
         self.world, self._env, self._rules, self._state = world, env, rules, state
         self._seed = -1
         self._actions: list[bytes] = []
@@ -92,7 +95,8 @@ class GymEpisode(Episode):
         return picture
 
     def close(self) -> None:
-        self._env.close()
+        if self._owned:  # a user who passes an instance keeps it, and all episodes share it
+            self._env.close()
 
 
 class VectorBatch:

@@ -1,5 +1,6 @@
 """Any Gymnasium environment as a world."""
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -22,6 +23,7 @@ Maker = Callable[[bool], gymnasium.Env[Any, Any]]
 """Makes the environment; with True, one that is to be watched."""
 
 DEFAULT_FRAME_LIMIT = 10_000
+_LONG_PROBE = 1000
 _SLOWEST_CLOCK = 15
 """Below this, `render_fps` is the pace of a slide show and not a clock."""
 
@@ -54,6 +56,7 @@ class GymWorld(World):
             patience=rules.patience,
             buffer=None if progress else profile.buffer,
             goal=rules.goal_in_words(),
+            by_return=rules.progress is None,
             deterministic=options.deterministic or (profile.deterministic and progress is None),
             snapshots=profile.state is not None,
             keys=profile.keys,
@@ -62,13 +65,19 @@ class GymWorld(World):
         self._env = env
         self._vector: Vector | None = None
         self._try_out(vectorise=progress is None)
+        if options.varied_starts:
+            self.facts = replace(self.facts, starts_vary=True)
 
     def _wrap(self, env: gymnasium.Env[Any, Any]) -> Episode:
         # Where there is a profile, the only wrappers are checks and a time limit, which the rules repeat.
-        return GymEpisode(self, env.unwrapped if self._bare else env, self._rules, self._profile.state)
+        return GymEpisode(
+            self, env.unwrapped if self._bare else env, self._rules, self._profile.state, env is not self._env
+        )
 
     def episode(self, watched: bool = False) -> Episode:
         watched = watched and "rgb_array" in self._env.metadata.get("render_modes", ())
+        if watched:
+            os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")  # or pygame would swallow SIGTERM
         env = self._make(watched)
         if watched and env.render_mode is None and env is not self._env:  # its factory takes no render_mode
             env.unwrapped.render_mode = "rgb_array"
@@ -80,6 +89,8 @@ class GymWorld(World):
     def _try_out(self, vectorise: bool) -> None:
         pair, actions = [self._wrap(self._env), self.episode()], probe_actions(self)
         alone = [signatures(pair[:1], [seed], actions)[0] for seed in (0, 0, 1, 2, 3)]
+        if len(set(alone)) == 1:  # chance may come in only later
+            pair[0].follow(probe_actions(self, min(self.facts.frame_limit, _LONG_PROBE)))
         drew = self._env.unwrapped.np_random.random() != np.random.default_rng(3).random()
         self.fingerprint = alone[0] if alone[0] == alone[1] else ""
         self.facts = replace(self.facts, repeatable=bool(self.fingerprint), starts_vary=drew or len(set(alone)) > 1)

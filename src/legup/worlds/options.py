@@ -15,6 +15,8 @@ class WorldOptions(Settings):
     profile: bool = True
     deterministic: bool = False
     """The user's word that a seed and the actions fix everything, which turns on the step cache."""
+    varied_starts: bool = False
+    """Treat seeds as making a difference, though a trial found none."""
     target: float | None = None
     """The user's own goal: a fitness to reach."""
     threshold: float | None = None

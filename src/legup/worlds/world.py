@@ -43,6 +43,8 @@ class Facts:
     """How much progress to go back from a stall, if the world knows a good amount."""
     goal: str | None = None
     """What counts as reaching the goal, in words."""
+    by_return: bool = False
+    """Whether progress is only the return so far."""
     deterministic: bool = False
     """Declared, never found by trial: a seed and the actions fix everything."""
     repeatable: bool = True
