@@ -42,6 +42,7 @@ class Projector:
     def described(self) -> Document:
         facts, world = self.world.facts, self.world
         stage: Document = {"fps": facts.fps or NO_CLOCK_FPS, "clock": bool(facts.fps), "hold": facts.hold}
+        stage["patience"] = facts.patience
         if isinstance(world, Platformer):
             layers = [slowness for _, slowness in world.scene.backdrop]
             stage["scene"] = {"size": [WIDTH, HEIGHT], "layers": layers, "sprites": list(world.scene.sprites)}

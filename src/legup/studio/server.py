@@ -68,7 +68,7 @@ class Server:
             "ws_per_message_deflate": False,
             "timeout_graceful_shutdown": 1,
         }
-        server = uvicorn.Server(uvicorn.Config(app, log_config=None, log_level="critical", lifespan="off", **limits))
+        server = uvicorn.Server(uvicorn.Config(app, log_config=None, log_level="error", lifespan="off", **limits))
         self._running = server, threading.Thread(target=server.run, args=([self._socket],), daemon=True)
         self._running[1].start()
         print(f"The studio is at {self.url}", file=sys.stderr, flush=True)

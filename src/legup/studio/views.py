@@ -44,7 +44,7 @@ def _game_view(run: GameRun, since: int) -> Document:
         "figures": {"Rounds": run.rounds, "Questions": len(run.consultations), "Lessons": run.record.answered},
         "axis": "Payoff a round",
         "series": names,
-        "rows": [row["payoffs"].mean(axis=0).tolist() for row in run.record.history[since:]],
+        "rows": run.payoffs[since:].mean(axis=1).tolist(),
         "marks": list(marks),
     }
 

@@ -75,7 +75,8 @@ export function teach(number, question) {
   });
 
   function cue() {
-    if (desk.done) return desk.goal ? "That is the goal! S saves." : "The episode is over. R retries.";
+    const why = described.patience ? ", by a mishap or too long without progress" : "";
+    if (desk.done) return desk.goal ? "That is the goal! S saves." : `The episode is over${why}. R retries.`;
     if (running) return "";
     if (document.activeElement !== $("screen")) return "Click here, or tab to it, to play";
     if (!speed()) return `Each key is one step${described.rests ? "; the full stop waits" : ""}`;
