@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from legup.arrays import Array
 from legup.guidance.stall import Stall
 from legup.guidance.streams import Stream, generator
 from legup.learners.neat.neat import NEAT
 from legup.memories.ledger import HELPED, RECALLED
 from legup.memories.memory import Memories
 from legup.methods import lessons
+from legup.methods.crowd import typical_of_crowd
 from legup.methods.episodes import PASS_MARK, Schedule
 from legup.methods.interventions import intervened
 from legup.methods.moments import situation
@@ -31,8 +31,6 @@ from legup.worlds.world import Scores
 
 STREAK = 8
 """The most failures that a run gets itself past at one stall."""
-CROWD = 0.2
-"""The share of the population that must fail at one place for it to count."""
 
 
 class GuidedPlay:
@@ -75,7 +73,8 @@ class GuidedPlay:
         self._failures *= self._stall.generations > 0
         reused = 0
         if self._stalled:
-            self._straggler = self._typical_of_crowd(networks.genomes, fitness)
+            typical = typical_of_crowd(fitness, self._world.facts.buffer) if self._guidance.crowd else None
+            self._straggler = None if typical is None else networks.genomes.pick(typical)
             reused = self._help_itself() if practice.memories.active and self._guidance.rehearse else 0
 
         rehearsed, self._rehearsal.simulated = self._rehearsal.simulated, 0
@@ -110,15 +109,6 @@ class GuidedPlay:
         return champion.goal_rate >= PASS_MARK - 0.1 and bool(
             self._rehearsal.play(champion.genome, self._practice.memories, exam).goal.mean() >= PASS_MARK
         )
-
-    def _typical_of_crowd(self, genomes: Genomes, fitness: Array) -> Genomes | None:
-        """The best of the largest group that fails at one place short of the champion, if it is large enough."""
-        order = fitness.argsort(kind="stable")
-        ranked, spread = fitness[order], (self._world.facts.buffer or np.ptp(fitness) / 10) / 2
-        sizes = np.arange(1, len(ranked) + 1) - ranked.searchsorted(ranked - spread)
-        sizes[(ranked > ranked[-1] - spread) | (ranked <= ranked[0] + spread)] = 0
-        crowded = self._guidance.crowd and sizes.max() >= CROWD * len(ranked)
-        return genomes.pick(int(order[sizes.argmax()])) if crowded else None
 
     def _case(self, genome: Genomes | None, attempt: int = 0) -> Case | None:
         seeds = self._schedule.practice(self._learner.generation, attempt)

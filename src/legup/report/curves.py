@@ -66,7 +66,15 @@ def species_figure(run: Run) -> bytes:
     with canvas(height=2.4) as axes:
         for span, colour in zip(spans.values(), cycle((*COLOURS[:6], FAINT))):
             x, low, high = np.array(span).repeat(2, axis=0).T
-            axes.fill_between(x + np.tile([-0.5, 0.5], len(span)), low, high, color=colour, alpha=0.8, linewidth=0)
+            axes.fill_between(
+                x + np.tile([-0.5, 0.5], len(span)),
+                low,
+                high,
+                facecolor=colour,
+                edgecolor="white",
+                linewidth=0.4,
+                alpha=0.8,
+            )
         _label(axes, "Genomes, by species")
         axes.margins(0)
         return picture(axes)
