@@ -68,7 +68,7 @@ def teaching(browser):
 
 
 def training_seconds(browser):
-    with Studio(*TRAIN, "--generations", 3000, "--out", peer_neat.fresh_file(".legup")) as studio:
+    with Studio(*TRAIN, "--generations", 600, "--out", peer_neat.fresh_file(".legup")) as studio:
         if browser:
             page = browser.new_page()
             page.goto(studio.url)
@@ -81,4 +81,4 @@ if __name__ == "__main__":
     with chromium() as opened:
         teaching(opened)
         alone, watched = np.min([[training_seconds(None), training_seconds(opened)] for _ in range(3)], axis=0)
-    print(f"3,000 generations: {alone:.1f} s alone, {watched:.1f} s watched, {watched / alone - 1:+.1%} (target 10%)")
+    print(f"600 generations: {alone:.1f} s alone, {watched:.1f} s watched, {watched / alone - 1:+.1%} (target 10%)")
