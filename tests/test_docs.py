@@ -15,7 +15,7 @@ def test_a_pages_examples_run_and_its_links_lead_somewhere(page):
         Path(name).write_text(content)
     for code in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
         exec(code, names)
-    for link in re.findall(r"\D\]\((?!http)([^)#]+)", text):
+    for link in re.findall(r"\]\((?!http)([^)#]+)", re.sub(r"`[^`\n]+`", "", text)):
         assert (page.parent / link).exists(), link
 
 
