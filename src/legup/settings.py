@@ -58,21 +58,23 @@ def read_text(path: Path, what: str) -> str:
     return text
 
 
-def read_toml(path: Path, what: str) -> dict[str, Any]:
+def read_toml(path: Path, what: str, named: str = "") -> dict[str, Any]:
+    """The keys of the table `named` are the user's own names, and stay as they are."""
     try:
-        return _folded(tomllib.loads(read_text(path, what)), path)
+        return _folded(tomllib.loads(read_text(path, what)), path, named)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from None
 
 
-def _folded(table: Mapping[str, Any], path: Path) -> dict[str, Any]:
+def _folded(table: Mapping[str, Any], path: Path, named: str = "", as_is: bool = False) -> dict[str, Any]:
     """Keys in any case, and with - for _. An environment's own arguments stay as they are."""
     folded: dict[str, Any] = {}
     for key, value in table.items():
-        name = key.strip().lower().replace("-", "_")
+        name = key.strip() if as_is else key.strip().lower().replace("-", "_")
         if name in folded:
             raise InputError(f"{path} sets {name!r} twice. Keep one.")
-        folded[name] = _folded(value, path) if isinstance(value, dict) and not name.endswith("args") else value
+        inner = isinstance(value, dict) and (as_is or not name.endswith("args"))
+        folded[name] = _folded(value, path, named, bool(named) and name == named) if inner else value
     return folded
 
 

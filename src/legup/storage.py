@@ -21,6 +21,7 @@ from legup.errors import InputError
 
 FORMAT = 1
 _APPLICATION = int.from_bytes(b"LGUP")
+MARK = f"PRAGMA application_id = {_APPLICATION}; PRAGMA user_version = {FORMAT};"
 _CHUNK = 1 << 22
 _ARRAY = "$array"
 
@@ -57,7 +58,7 @@ def _fill(database: sqlite3.Connection, kind: str, document: Mapping[str, Any]) 
 
     database.executescript(f"""
         PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;
-        PRAGMA application_id = {_APPLICATION}; PRAGMA user_version = {FORMAT};
+        {MARK}
         BEGIN;
         CREATE TABLE file (kind TEXT, sha256 TEXT);
         CREATE TABLE entries (name TEXT, json TEXT);
@@ -109,14 +110,19 @@ def _opened(path: Path, kind: str) -> Iterator[sqlite3.Connection]:
         raise InputError(f"There is no {kind} file at {path}.")
     address = f"{path.resolve().as_uri()}?mode=ro&immutable=1"
     with reading(path), closing(sqlite3.connect(address, uri=True)) as database:
-        if database.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION:
-            raise ValueError("it lacks legup's mark")
-        version = database.execute("PRAGMA user_version").fetchone()[0]
-        if version > FORMAT:
-            raise InputError(f"{path} has format {version}, and this legup reads up to {FORMAT}. Upgrade legup.")
-        if database.execute("SELECT 1 FROM sqlite_master WHERE type = 'view'").fetchone():
-            raise ValueError("it holds a view, which could run without end")
+        check_mark(database, path)
         yield database
+
+
+def check_mark(database: sqlite3.Connection, path: Path) -> None:
+    """Call inside `reading`."""
+    if database.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION:
+        raise ValueError("it lacks legup's mark")
+    version = database.execute("PRAGMA user_version").fetchone()[0]
+    if version > FORMAT:
+        raise InputError(f"{path} has format {version}, and this legup reads up to {FORMAT}. Upgrade legup.")
+    if database.execute("SELECT 1 FROM sqlite_master WHERE type IN ('view', 'trigger')").fetchone():
+        raise ValueError("it holds a view or a trigger, which could run without end")
 
 
 def _load(database: sqlite3.Connection, expected: str) -> Document:

@@ -30,7 +30,7 @@ class Workers(Lockstep):
         share = cache_megabytes / (workers + 1)
         super().__init__(world, share)
         self._count, self._setup = workers, (recipe, share)
-        self._pool = ProcessPoolExecutor(workers, initializer=_start, initargs=(os.getpid(),))
+        self._pool = ProcessPoolExecutor(workers, initializer=start_worker, initargs=(os.getpid(),))
 
     def play(self, networks: Networks, memories: Memories, seeds: Sequence[int], bulk: bool = False) -> Played:
         if len(networks) == 1 or self.world.vector(seeds):  # a vector is quicker here than the journey to a worker
@@ -49,7 +49,7 @@ class Workers(Lockstep):
         super().close()
 
 
-def _start(parent: int) -> None:
+def start_worker(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
     sys.stdout = sys.stderr  # what an environment prints must not end up in --json
     threading.Thread(target=_die_with, args=(parent,), daemon=True).start()

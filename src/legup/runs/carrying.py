@@ -10,6 +10,8 @@ from legup.runs.record import Record, refuse_existing, sole_writer
 
 Watch = Callable[[Path, Record], None]
 """Called when the file has been made and after each generation. Watching changes nothing."""
+Driver = Callable[[Method[Any], Record, Plan, Path, Watch | None], None]
+"""Takes a run from the moment when it has been checked and built. A study has its own, which write no file."""
 
 
 def begin(method: Method[Any], record: Record, plan: Plan, path: Path, watch: Watch | None) -> None:

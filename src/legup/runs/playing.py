@@ -11,7 +11,7 @@ from legup.games.game import Game
 from legup.games.match import Match
 from legup.games.players import PlayerLike, is_own
 from legup.methods.guided_ga import GuidedGA, final_stretch
-from legup.runs.carrying import Watch, begin, carry_on
+from legup.runs.carrying import Driver, Watch, begin, carry_on
 from legup.runs.game_run import GameRun
 from legup.runs.game_spec import (
     GAME_TEACHERS,
@@ -44,6 +44,7 @@ def play(
     out: PathLike | None = None,
     config: PathLike | None = None,
     watch: Watch | None = None,
+    driver: Driver = begin,
     **settings: Any,
 ) -> GameRun:
     """Play a repeated game, and save the run to `out` or a fresh path under runs/.
@@ -60,7 +61,7 @@ def play(
     method = fresh_method(game, spec, own)
     _check_teachable(spec, method)
     record = Record({"method": GAME_METHOD, "spec": spec.model_dump(), "game": game.described()}, method.state())
-    begin(method, record, plan, path, watch)
+    driver(method, record, plan, path, watch)
     return GameRun(path, record)
 
 

@@ -11,7 +11,7 @@ from legup.learners.neat.rates import own_activations
 from legup.memories.portable import label
 from legup.networks.networks import Activations
 from legup.runs.assembly import fresh_method, origin_of, rollouts_for, stored_method
-from legup.runs.carrying import Watch, begin, carry_on
+from legup.runs.carrying import Driver, Watch, begin, carry_on
 from legup.runs.loop import Loop, Plan
 from legup.runs.memory_files import imported
 from legup.runs.record import Record, fresh_path, refuse_existing, sole_writer
@@ -35,6 +35,7 @@ def train(
     activations: Activations | None = None,
     similarity: Callable[..., float] | None = None,
     watch: Watch | None = None,
+    driver: Driver = begin,
     **settings: Any,
 ) -> Run:
     """Train in a world, asking `teacher` when stalled, and save the run to `out` or a fresh path under runs/.
@@ -80,7 +81,7 @@ def train(
         }
         method = fresh_method(spec, rollouts, own, header)
         record = Record(header, method.state())
-        begin(method, record, plan, path, watch)
+        driver(method, record, plan, path, watch)
     return Run(path, record, own)
 
 
