@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import legup
-from legup.worlds.cache import CachedLane, StepCache
+from legup.worlds.cache import StepCache
+from legup.worlds.cached import CachedEpisode
 from legup.worlds.catalog import recipe_for
 from legup.worlds.options import WorldOptions
 
@@ -17,7 +18,7 @@ EPISODE = st.tuples(st.integers(0, 1), st.lists(st.tuples(st.integers(0, 2), st.
 def test_the_cache_gives_what_the_world_gives_within_its_budget(name, episodes, megabytes):
     world = recipe_for(name, WorldOptions()).open()
     cache, plain = StepCache(world, megabytes), world.episode()
-    lane = CachedLane(cache)
+    lane = CachedEpisode(cache)
     for seed, moves in episodes:
         cache.tidy()
         lane.reset(seed), plain.reset(seed)

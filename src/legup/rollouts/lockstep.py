@@ -10,26 +10,29 @@ from legup.memories.decide import Minds
 from legup.memories.memory import Memories
 from legup.networks.networks import Networks
 from legup.rollouts.rollouts import Played, Rollouts, gather
-from legup.worlds.cache import CachedLane, StepCache
+from legup.worlds.cache import StepCache
+from legup.worlds.cached import CachedEpisode, CachedWorld
 from legup.worlds.lesson import Trace
 from legup.worlds.world import Batch, Episodes, Lane, Scores, World
 
 
 class Lockstep(Rollouts):
     def __init__(self, world: World, cache_megabytes: float) -> None:
-        self.world = world
         self._cache = StepCache(world, cache_megabytes) if cache_megabytes and world.facts.deterministic else None
+        self.world = CachedWorld(self._cache) if self._cache and world.facts.slow else world
         self._lanes: list[Lane] = []
 
     def play(self, networks: Networks, memories: Memories, seeds: Sequence[int], bulk: bool = False) -> Played:
-        minds = Minds(networks, memories, self.world.actions, self.world.facts.hold)
+        hold = self.world.facts.hold
+        stride = 1 if len(memories.live) else hold  # with nothing to recall, only decisions need a look
+        minds = Minds(networks, memories, self.world.actions, hold // stride)
         players, all_seeds = np.arange(len(networks)).repeat(len(seeds)), list(seeds) * len(networks)
         if bulk and (vector := self.world.vector(all_seeds)):
-            parts = [_finish(vector, minds, players)]
+            parts = [_finish(vector, minds, players, stride)]
         else:
             step = self.world.lanes
             parts = [
-                _finish(self._batch(all_seeds[start : start + step]), minds, players[start : start + step])
+                _finish(self._batch(all_seeds[start : start + step]), minds, players[start : start + step], stride)
                 for start in range(0, len(players), step)
             ]
         played = gather(parts)
@@ -39,7 +42,7 @@ class Lockstep(Rollouts):
         if self._cache:
             self._cache.tidy()
         while len(self._lanes) < len(seeds):
-            self._lanes.append(CachedLane(self._cache) if self._cache else self.world.episode())
+            self._lanes.append(CachedEpisode(self._cache) if self._cache else self.world.episode())
         return Episodes(self._lanes, seeds)
 
     def trace(self, network: Networks, memories: Memories, seed: int) -> Trace:
@@ -60,9 +63,9 @@ class Lockstep(Rollouts):
             lane.close()
 
 
-def _finish(batch: Batch, minds: Minds, players: Array) -> Played:
+def _finish(batch: Batch, minds: Minds, players: Array, stride: int) -> Played:
     minds.begin(players)
     decisions, recalls = minds.decisions, minds.recalls.copy()
     while len(batch.live):
-        batch.advance(minds.act(batch.live, batch.stimuli))
+        batch.advance(minds.act(batch.live, batch.stimuli), stride)
     return Played(batch.scores(), minds.decisions - decisions, batch.simulated, minds.recalls - recalls)

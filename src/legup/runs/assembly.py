@@ -23,7 +23,8 @@ log = logging.getLogger("legup")
 
 
 def rollouts_for(recipe: Recipe, spec: TrainSpec) -> closing[Rollouts]:
-    return closing(open_rollouts(recipe, spec.workers, spec.cache_megabytes * spec.cache))
+    megabytes = spec.cache_megabytes or (2000 if recipe.game else 256)
+    return closing(open_rollouts(recipe, spec.workers, megabytes * spec.cache))
 
 
 def neat_settings(spec: TrainSpec, world: World) -> dict[str, Any]:

@@ -24,7 +24,8 @@ class TrainSpec(PlaySettings):
     keep_going: bool = False
     workers: int = Field(1, ge=1, le=256)
     cache: bool = True
-    cache_megabytes: float = Field(256, gt=0)
+    cache_megabytes: float | None = Field(None, gt=0)
+    """By default 256, or 2,000 for a console game."""
     world: WorldOptions = Field(default_factory=WorldOptions)
 
 
@@ -55,7 +56,7 @@ THESIS: dict[str, Any] = {
         "rehearse": False,
     },
 }
-THESIS_PLATFORMER = {"world": {"hold": 10, "patience": 75}, "guidance": {"buffer": 100, "replace_within": 10}}
+THESIS_LEVELS = {"world": {"hold": 10, "patience": 75}, "guidance": {"buffer": 100, "replace_within": 10}}
 
 _SHORTHAND = {"population": ("neat", "pop_size"), "world_args": ("world", "args")} | {
     key: ("world", key) for key in WorldOptions.model_fields if key != "args"
@@ -88,9 +89,9 @@ def read_config(path: Path) -> dict[str, Any]:
     return nested(read_toml(path, "config file"), str(path))
 
 
-def complete(given: Mapping[str, Any], inherited: Mapping[str, Any], platformer: bool) -> TrainSpec:
+def complete(given: Mapping[str, Any], inherited: Mapping[str, Any], levels: bool) -> TrainSpec:
     """The spec, with what was not given taken from the preset, then from a warm start's run, then the defaults."""
-    preset = merged(THESIS, THESIS_PLATFORMER if platformer else {}) if given.get("preset") == "thesis" else {}
+    preset = merged(THESIS, THESIS_LEVELS if levels else {}) if given.get("preset") == "thesis" else {}
     implied = {
         "seed": secrets.randbelow(1_000_000),
         "world": {"threshold": given.get("neat", {}).get("fitness_threshold")},

@@ -7,6 +7,7 @@ from legup.own_code import load_function, name_of
 from legup.runs.run import Run
 from legup.storage import Document
 from legup.worlds.catalog import ProgressLike, Recipe, WorldLike, recipe_for, stock_spec
+from legup.worlds.emulators.games import Game
 from legup.worlds.options import WorldOptions
 from legup.worlds.world import World
 
@@ -15,13 +16,14 @@ def describe_world(recipe: Recipe, world: World) -> Document:
     return {
         "name": recipe.name,
         "level": recipe.level,
-        "own": recipe.factory is not None,
+        "own": recipe.factory is not None or bool(recipe.game and recipe.game.own),
+        "emulator": recipe.game and recipe.game.emulator,
         "progress": recipe.progress and name_of(recipe.progress),
         "senses": world.senses.parts,
         "actions": world.actions.describe(),
         "hold": world.facts.hold,
         "goal": world.facts.goal,
-        "shares_state": world.lanes == 1,
+        "shares_state": world.shares_state,
         "fingerprint": world.fingerprint,
     }
 
@@ -29,6 +31,9 @@ def describe_world(recipe: Recipe, world: World) -> Document:
 def recipe_of(run: Run, world: WorldLike | None, progress: ProgressLike, options: WorldOptions | None = None) -> Recipe:
     """The run's own world, given whatever of the user's code it used."""
     stored, options = run.record.header["world"], options or run.spec.world
+    emulator = stored.get("emulator")
+    if stored["own"] and world is None and emulator:
+        raise InputError(f"{run.path} ran your own game, and a file never starts one. Name it again: --world {run.world}")
     if stored["own"] and world is None:
         raise InputError(
             f"{run.path} ran in your own environment, {run.world}, and a file never loads code. "
@@ -47,10 +52,10 @@ def recipe_of(run: Run, world: WorldLike | None, progress: ProgressLike, options
             raise InputError(
                 f"{run.path} ran in {run.world}, and {recipe.name} is a different world. Leave out --world."
             )
-        return recipe
-    name = run.world if stored["level"] else stock_spec(run.world).id
+        return replace(recipe, game=replace(recipe.game, emulator=emulator)) if recipe.game and emulator else recipe
+    name = run.world if stored["level"] or emulator else stock_spec(run.world).id
     measure = load_function(progress) if isinstance(progress, str) else progress
-    return replace(Recipe(name, options), level=stored["level"], progress=measure)
+    return Recipe(name, options, stored["level"], progress=measure, game=emulator and Game(name, emulator))
 
 
 def check_fit(run: Run, world: World) -> None:
@@ -71,6 +76,11 @@ def check_same(run: Run, world: World) -> None:
     """Refuse the user's code if it does not behave as it did."""
     check_fit(run, world)
     stored = run.record.header["world"]["fingerprint"]
+    if world.facts.slow and stored and stored != world.fingerprint:
+        raise InputError(
+            f"{world.facts.name} does not play as it did in {run.path}: the ROM, its files or the emulator's version "
+            "have changed. Go back to those, or start a new run from its champion with --from."
+        )
     if not world.senses.same_as(run.senses) or (uses_own_code(run) and stored and stored != world.fingerprint):
         raise changed_code(run)
 

@@ -20,7 +20,7 @@ from legup.runs.spec import TrainSpec, complete, nested, read_config
 from legup.runs.stored_world import changed_code, check_fit, check_same, describe_world, recipe_of, uses_own_code
 from legup.runs.teachers import AGENT, BUILT_IN, TeacherLike, check_teacher, plan_of, teacher_name
 from legup.settings import merged
-from legup.worlds.catalog import ProgressLike, WorldLike, is_platformer, recipe_for
+from legup.worlds.catalog import ProgressLike, WorldLike, is_mario, is_platformer, recipe_for
 
 
 def train(
@@ -52,7 +52,7 @@ def train(
     )
     teacher = given.get("teacher") if teacher is None else teacher
     inherited = source.spec.model_dump(include={"neat", "guidance"}) if source else {}
-    spec = complete(given | {"teacher": teacher_name(teacher)}, inherited, is_platformer(world))
+    spec = complete(given | {"teacher": teacher_name(teacher)}, inherited, is_platformer(world) or is_mario(world))
     _refuse_unsavable(spec)
     plan, recipe = plan_of(spec, teacher), recipe_for(world, spec.world, progress)
     path = fresh_path(recipe.name) if out is None else Path(out)

@@ -15,7 +15,7 @@ from legup.worlds.lesson import Lesson, Question, lead_over, runs_of
 Way = list[tuple[Array, int]]
 """Action vectors, each with its frames."""
 
-BUDGET = 20_000
+BUDGET, SLOW_BUDGET = 20_000, 3_000
 """In decisions' worth of frames. Once any way past is known, a quarter of it."""
 _MOVES, _RIVALS = 5, 4
 _WELL_PAST = np.inf
@@ -115,7 +115,8 @@ def _extended(way: Way, action: Array, frames: int) -> Way:
 def find_way(question: Question) -> Way:
     """The best way past the stall that the budget finds; empty if none."""
     search = _Search(question)
-    start, budget = search.episode.snapshot(), BUDGET * question.world.facts.hold
+    facts = question.world.facts
+    start, budget = search.episode.snapshot(), (SLOW_BUDGET if facts.slow else BUDGET) * facts.hold
     search.follow_champion()
     while search.best_lead < _WELL_PAST and search.tried < (budget / 4 if search.best else budget):
         search.explore()

@@ -15,6 +15,8 @@ import gymnasium
 
 from legup.errors import InputError, missing_extra, suggest
 from legup.own_code import load_function, load_module, name_of
+from legup.worlds.emulators.games import Game, find_game
+from legup.worlds.emulators.world import EmulatorWorld
 from legup.worlds.gym_world import GymWorld
 from legup.worlds.options import WorldOptions
 from legup.worlds.platformer.env import level_text
@@ -39,8 +41,14 @@ class Recipe:
     factory: Callable[..., Any] | None = None
     """Makes the user's own environment. With neither, `name` is a Gymnasium id."""
     progress: Callable[..., Any] | None = None
+    game: Game | None = None
+    """A console game, and its emulator."""
 
     def open(self) -> World:
+        if self.game:
+            return EmulatorWorld(self.game, self.options, self.progress)
+        if self.options.rom or not isinstance(self.options.profile, bool):
+            raise InputError(f"A ROM or a profile is for a console game, and {self.name} is not one. See `legup list`.")
         if self.level is None:
             return GymWorld(self.name, self._make, self.options, self.progress)
         if self.progress:
@@ -84,6 +92,9 @@ def recipe_for(world: WorldLike, options: WorldOptions, progress: ProgressLike =
     name = os.fspath(world).strip()
     if is_platformer(name):
         return Recipe(name, options, level=level_text(_level(name, options)), progress=measure)
+    if name.lower().startswith(("retro:", "ale/")) or name.lower().endswith(".nes") or is_mario(name):
+        game = find_game(name, options)
+        return Recipe(game.name, options, progress=measure, game=game)
     module, _, rest = name.rpartition(":")
     if module and callable(factory := getattr(load_module(module, f"the world {name!r}"), rest, None)):
         return Recipe(name, options, factory=factory, progress=measure)
@@ -93,8 +104,17 @@ def recipe_for(world: WorldLike, options: WorldOptions, progress: ProgressLike =
     return Recipe(name, options, factory=_Registered(spec), progress=measure)
 
 
+def _folded(world: WorldLike) -> str:
+    return os.fspath(world).strip().lower() if isinstance(world, str | os.PathLike) else ""
+
+
+def is_mario(world: WorldLike) -> bool:
+    """`mario:make` is still a user's module."""
+    return bool(re.match(r"mario($|:\s*[0-9])", _folded(world)))
+
+
 def is_platformer(world: WorldLike) -> bool:
-    name = os.fspath(world).strip().lower() if isinstance(world, str | os.PathLike) else ""
+    name = _folded(world)
     return name.partition(":")[0] in ("platformer", PLATFORMER_ID.lower()) or name.endswith(".txt")
 
 

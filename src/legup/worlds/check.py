@@ -45,7 +45,7 @@ def check_world(world: WorldLike, progress: ProgressLike = None, **options: Any)
     advice = {
         "The same seed and actions gave different results, so it cannot be rewound for a teacher, and runs will not "
         "repeat. Draw all randomness from self.np_random, and clear all state in reset().": not repeatable,
-        "Its instances seem to share state, so episodes are played one at a time.": repeatable and opened.lanes == 1,
+        "Its instances seem to share state, so episodes are played one at a time.": repeatable and opened.shares_state,
         "It has no goal, so a run is never solved. Give one with --target FITNESS.": facts.goal is None,
         "Random play made no difference to fitness. A progress function would help: --progress.": np.ptp(along) == 0,
         "Its return only falls, which tells a teacher little. A progress function would help: --progress.": (
@@ -54,7 +54,7 @@ def check_world(world: WorldLike, progress: ProgressLike = None, **options: Any)
         "Fitness was not finite. Check its rewards and the progress function.": not np.isfinite(along).all(),
         "Some inputs are not between -10 and 10. Bounds on the Box would scale them.": not np.abs(stimuli).max() <= 10,
         "If a seed and the actions always fix what happens, --deterministic turns on the step cache.": (
-            repeatable and not facts.deterministic
+            repeatable and not (facts.deterministic or facts.slow)
         ),
         "It gives no picture in the render mode 'rgb_array', so there will be no replays.": not renders,
     }

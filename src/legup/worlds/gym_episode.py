@@ -14,7 +14,8 @@ from legup.worlds.rules import Rules
 from legup.worlds.vectors import Vector
 from legup.worlds.world import Episode, RewindError, Scores, World
 
-_TALLIES = ("stimulus", "observation", "progress", "frame", "done", "_furthest", "_total", "_improved_at", "_in_goal")
+_SHOWN = ("stimulus", "observation", "progress", "frame", "done", "steady")
+_TALLIES = (*_SHOWN, "_furthest", "_total", "_improved_at", "_in_goal")
 
 
 class _Replay(NamedTuple):
@@ -53,8 +54,11 @@ class GymEpisode(Episode):
             self.simulated += 1
             self._total += float(reward)
             self._see(observation, info)
-            self._in_goal = bool(rules.goal_state and rules.goal_state(reward, terminated))
+            self._in_goal = self._is_goal(reward, terminated, info)
             self.done |= bool(terminated or truncated or rules.out_of_time(self.frame, self._improved_at))
+
+    def _is_goal(self, reward: Any, terminated: bool, info: dict[str, Any]) -> bool:
+        return bool(self._rules.goal_state and self._rules.goal_state(reward, terminated))
 
     def _see(self, observation: Any, info: dict[str, Any]) -> None:
         self.observation, self.stimulus = observation, self.world.senses(observation)
@@ -121,7 +125,13 @@ class VectorBatch:
         self._improved_at[progress > self._furthest] = self._frame
         self._furthest = np.maximum(self._furthest, progress)
 
-    def advance(self, actions: Array) -> None:
+    def advance(self, actions: Array, frames: int = 1) -> None:
+        for _ in range(frames):
+            if len(actions):
+                actions = self._step(actions)
+
+    def _step(self, actions: Array) -> Array:
+        """Returns the actions of those that go on."""
         rules = self._rules
         self._state, observations, rewards, terminated = self._vector(self._state, actions)
         self._frame += 1
@@ -137,7 +147,8 @@ class VectorBatch:
             going = ~done
             self.live, self.stimuli, self._state = self.live[going], self.stimuli[going], self._state[:, going]
             self._total, self._furthest = self._total[going], self._furthest[going]
-            self._improved_at = self._improved_at[going]
+            self._improved_at, actions = self._improved_at[going], actions[going]
+        return actions
 
     def scores(self) -> Scores:
         return self._scores

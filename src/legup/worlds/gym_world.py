@@ -29,15 +29,24 @@ _SLOWEST_CLOCK = 15
 
 
 class GymWorld(World):
-    def __init__(self, name: str, make: Maker, options: WorldOptions, progress: Callable[..., Any] | None) -> None:
+    _episode_type = GymEpisode
+
+    def __init__(
+        self,
+        name: str,
+        make: Maker,
+        options: WorldOptions,
+        progress: Callable[..., Any] | None,
+        known: Profile | None = None,
+    ) -> None:
         self._make, env = make, make(False)
         if not isinstance(env, gymnasium.Env):
             raise InputError(f"{name} should give a gymnasium.Env, and gave {env!r:.60}.")
-        known = profile_of(env) if options.profile else None
+        known = known or (profile_of(env) if options.profile else None)
         self._bare, self._profile = known is not None, known or Profile()
         profile, spec = self._profile, env.spec
         self.senses, self.actions = Senses.of(profile.bounds or env.observation_space), Actions(env.action_space)
-        own_limit = _time_limit(env) or (getattr(env.unwrapped, "max_steps", None) if known else None)
+        own_limit = _time_limit(env) or (getattr(env.unwrapped, "max_steps", profile.frame_limit) if known else None)
         self._rules = rules = Rules(
             frame_limit=min(filter(None, [own_limit, options.max_steps]), default=DEFAULT_FRAME_LIMIT),
             patience=(0 if progress else profile.patience) if options.patience is None else options.patience,
@@ -51,7 +60,7 @@ class GymWorld(World):
         self.facts = Facts(
             name=name,
             frame_limit=rules.frame_limit,
-            hold=options.hold or 1,
+            hold=options.hold or profile.hold,
             fps=fps if profile.clock and fps >= _SLOWEST_CLOCK else None,
             patience=rules.patience,
             buffer=None if progress else profile.buffer,
@@ -70,7 +79,7 @@ class GymWorld(World):
 
     def _wrap(self, env: gymnasium.Env[Any, Any]) -> Episode:
         # Where there is a profile, the only wrappers are checks and a time limit, which the rules repeat.
-        return GymEpisode(
+        return self._episode_type(
             self, env.unwrapped if self._bare else env, self._rules, self._profile.state, env is not self._env
         )
 
@@ -95,7 +104,7 @@ class GymWorld(World):
         self.fingerprint = alone[0] if alone[0] == alone[1] else ""
         self.facts = replace(self.facts, repeatable=bool(self.fingerprint), starts_vary=drew or len(set(alone)) > 1)
         if signatures(pair, [0, 1], actions) != alone[1:3]:
-            self.lanes = 1  # its instances may share state
+            self.lanes, self.shares_state = 1, True
         if vectorise and self._profile.dynamics:
             self._vector = self._profile.dynamics(self._env.unwrapped)
             plain = Episodes([self.episode(), pair[1]], [0, 1])

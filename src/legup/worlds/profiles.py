@@ -24,6 +24,8 @@ class Profile:
     key_names: Mapping[str, str] = field(default_factory=lambda: {"ArrowLeft": "push left", "ArrowRight": "push right"})
     buffer: float | None = None
     patience: int = 0
+    hold: int = 1
+    frame_limit: int | None = None
     clock: bool = True
     deterministic: bool = False
     state: str | None = None

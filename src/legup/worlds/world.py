@@ -51,6 +51,8 @@ class Facts:
     """Whether a trial of one seed, twice, gave the same."""
     snapshots: bool = False
     starts_vary: bool = False
+    slow: bool = False
+    """An emulator: a frame costs far more than looking it up, and may crash the process."""
     keys: Mapping[str, Any] = field(default_factory=dict)
     """The action for each key, by the key's name in a browser; "" for no key."""
     key_names: Mapping[str, str] = field(default_factory=dict)
@@ -146,8 +148,8 @@ class Batch(Protocol):
     @property
     def simulated(self) -> int: ...
 
-    def advance(self, actions: Array) -> None:
-        """One frame. `actions` is (live, width)."""
+    def advance(self, actions: Array, frames: int = 1) -> None:
+        """`actions` is (live, width)."""
 
     def scores(self) -> Scores: ...
 
@@ -157,7 +159,9 @@ class World(ABC):
     senses: Senses
     actions: Actions
     lanes = 32
-    """How many episodes may be open at once."""
+    """How many episodes a rollout plays at once."""
+    shares_state = False
+    """Whether one episode may disturb another."""
     fingerprint = ""
     """Stands for how an environment behaves; empty if that is not repeatable, or needs no check."""
 
@@ -167,6 +171,14 @@ class World(ABC):
     def vector(self, seeds: Sequence[int]) -> Batch | None:
         """A faster way to play many episodes at once, if the world has one."""
         return None
+
+    def plainest(self, action: Array) -> Array:
+        """The same vector for all actions that are sure to have the same effect."""
+        return action
+
+    def weigh(self, snapshot: Any) -> int:
+        """About how many bytes a snapshot takes."""
+        return 1000
 
 
 class Episodes:
@@ -184,9 +196,9 @@ class Episodes:
     def simulated(self) -> int:
         return sum(episode.simulated for episode in self._all) - self._before
 
-    def advance(self, actions: Array) -> None:
+    def advance(self, actions: Array, frames: int = 1) -> None:
         for episode, action in zip(self._playing, actions, strict=True):
-            episode.advance(action)
+            episode.advance(action, frames)
         self._look()
 
     def _look(self) -> None:

@@ -1,0 +1,1 @@
+"""Console games as worlds, through stable-retro, nes-py or ale-py."""

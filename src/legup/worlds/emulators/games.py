@@ -1,0 +1,142 @@
+"""From a console game's name to the emulator that will run it."""
+
+import importlib.util
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from legup.errors import InputError, missing_extra
+from legup.settings import Settings
+from legup.worlds.emulators import mario
+from legup.worlds.emulators.atari import AtariArguments, AtariConsole, atari_id
+from legup.worlds.emulators.console import Console
+from legup.worlds.emulators.env import PowerOn
+from legup.worlds.emulators.integration import RetroArguments, cartridge_of, imported_rom, stock_folder
+from legup.worlds.emulators.nes import NesConsole
+from legup.worlds.emulators.profile import GameProfile
+from legup.worlds.emulators.retro import Cartridge, RetroConsole
+from legup.worlds.emulators.roms import check_game, given_rom, named_for_emulator, nes_rom
+from legup.worlds.options import WorldOptions
+
+RETRO, NES, ALE, MARIO_PACKAGE = "stable-retro", "nes-py", "ale-py", "gym-super-mario-bros"
+_EXTRAS = {RETRO: "retro", NES: "nes", ALE: "atari"}
+_NO_MARIO = f"""legup does not ship Super Mario Bros. Bring it in one of three ways:
+  - name your ROM with --rom FILE, after pip install '.[retro]' (or '.[nes]' on Python 3.13);
+  - import your ROM into stable-retro: python -m stable_retro.import FOLDER;
+  - install {MARIO_PACKAGE} 9.1 or later yourself, on Python 3.13."""
+
+
+class NesArguments(Settings):
+    emulator: Literal["stable-retro", "nes-py", "gym-super-mario-bros"] | None = None
+
+
+@dataclass(frozen=True)
+class Game:
+    name: str
+    emulator: str
+    own: bool = False
+    """Whether the name is a path to the user's files, which a run file must not lead to by itself."""
+
+
+def find_game(name: str, options: WorldOptions) -> Game:
+    """The name begins with ALE/, retro: or mario, or ends in .nes."""
+    if name.lower().startswith("ale/"):
+        _need(ALE, name)
+        return Game(atari_id(name), ALE)
+    if name.lower().startswith("retro:"):
+        _need(RETRO, name)
+        rest = name.partition(":")[2].strip()
+        own = Path(rest).name != rest
+        return Game(f"retro:{rest if own else stock_folder(rest).name}", RETRO, own)
+    chosen = _arguments(NesArguments, name, options.args).emulator
+    usual = chosen or (NES if _has(NES) and not _has(RETRO) else RETRO)
+    if name.lower().endswith(".nes"):
+        return Game(name, usual, own=True)
+    name = "mario:{}-{}".format(*mario.level_of(name))
+    if chosen or _mario_rom(options):
+        return Game(name, usual)
+    if not _has(MARIO_PACKAGE):
+        raise InputError(_NO_MARIO)
+    return Game(name, MARIO_PACKAGE)
+
+
+def prepare(game: Game, options: WorldOptions) -> tuple[PowerOn, GameProfile]:
+    name, is_mario = game.name, game.name.startswith("mario:") and not game.own
+    profile = mario.profile() if is_mario else GameProfile()
+    if options.profile is False:  # Mario has no reward of its own, so only the tiles are given up
+        profile = profile.model_copy(update={"view": GameProfile().view})
+    elif isinstance(options.profile, GameProfile):
+        profile = options.profile.over(profile)
+    _need(game.emulator, name)
+    if is_mario:
+        return _mario(game, options), profile
+    if options.rom and (game.emulator == ALE or name.lower().endswith(".nes")):
+        raise InputError(f"{name} already says which ROM to run. Leave out --rom.")
+    if game.emulator == ALE:
+        name, arguments = atari_id(name), _arguments(AtariArguments, name, options.args)
+        return lambda _: AtariConsole(name, arguments), profile
+    if name.startswith("retro:"):
+        rest = name.removeprefix("retro:")
+        folder = Path(rest).resolve() if game.own else stock_folder(rest)
+        if not folder.is_dir():
+            raise InputError(f"There is no integration folder {rest}.")
+        rom = given_rom(options.rom) if options.rom or not imported_rom(folder) else None
+        cartridge = cartridge_of(folder, rom, _arguments(RetroArguments, name, options.args), bool(profile.progress))
+        return lambda cold: RetroConsole(cartridge, cold), profile
+    if not game.own:
+        raise InputError(f"{name} is your own ROM. Name it again with --world.")
+    power_on = _nes(game, Path(name))
+    if not profile.progress:
+        raise InputError(f"{name} has no score of its own. Give it a --profile FILE with progress (docs/emulators.md).")
+    return power_on, profile
+
+
+def _mario_rom(options: WorldOptions) -> Path | None:
+    return given_rom(options.rom) or (imported_rom(stock_folder(mario.INTEGRATION)) if _has(RETRO) else None)
+
+
+def _mario(game: Game, options: WorldOptions) -> PowerOn:
+    target = mario.level_of(game.name)
+    if game.emulator == MARIO_PACKAGE:
+        from gym_super_mario_bros import SuperMarioBrosEnv
+
+        return lambda _: NesConsole(SuperMarioBrosEnv(target=target))
+    if not (path := _mario_rom(options)):
+        raise InputError(_NO_MARIO)
+    check_game(nes_rom(path), path, mario.TITLE, [mario.SHA1])
+    power_on = _nes(game, path)
+    return lambda cold: mario.go_to_level(power_on(cold), *target)
+
+
+def _nes(game: Game, rom: Path) -> PowerOn:
+    path = named_for_emulator(rom, nes_rom(rom), ".nes")
+    if game.emulator == RETRO:
+        return lambda cold: RetroConsole(Cartridge(path), cold)
+    from nes_py import NESEnv
+
+    def power_on(_: bool) -> Console:
+        try:
+            return NesConsole(NESEnv(path))
+        except ValueError as error:
+            raise InputError(f"nes-py cannot run {game.name}: {error} Try --world-arg emulator={RETRO}.") from None
+
+    return power_on
+
+
+def _has(package: str) -> bool:
+    """Older Pythons get a nes-py that has no saved states and fails under NumPy 2."""
+    too_old = package in (NES, MARIO_PACKAGE) and sys.version_info < (3, 13)
+    return not too_old and importlib.util.find_spec(package.replace("-", "_")) is not None
+
+
+def _need(package: str, name: str) -> None:
+    if not _has(package):
+        if package not in _EXTRAS:
+            raise InputError(f"{name} was to run in {package}, which needs Python 3.13 and your own install of it.")
+        raise missing_extra(f"{name} on nes-py needs Python 3.13, and" if package == NES else name, _EXTRAS[package])
+
+
+def _arguments(model: type[Any], name: str, given: Mapping[str, Any]) -> Any:
+    return model.checked(given, f"The arguments of {name}")

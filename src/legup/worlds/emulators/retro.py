@@ -1,0 +1,153 @@
+"""The stable-retro back end. A process can hold only one of its emulators, so consoles take turns at it."""
+
+import functools
+import threading
+from collections.abc import Callable
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
+
+import numpy as np
+
+from legup.arrays import Array
+from legup.errors import InputError
+from legup.worlds.emulators.console import Console
+
+P, T = ParamSpec("P"), TypeVar("T")
+_BLOCK = 32
+"""In 8-byte words."""
+
+
+class Cartridge(NamedTuple):
+    """Paths of a game and of its integration files, and the state that it starts from."""
+
+    rom: str
+    start: bytes = b""
+    data: str = ""
+    scenario: str = ""
+    scripted: bool = False
+
+
+class _Seat:
+    """The process's emulator."""
+
+    lock = threading.RLock()
+    emulator: Any = None
+    rom = ""
+    holder: "RetroConsole | None" = None
+
+
+def _seated(method: Callable[Concatenate["RetroConsole", P], T]) -> Callable[Concatenate["RetroConsole", P], T]:
+    @functools.wraps(method)
+    def seated(console: "RetroConsole", /, *arguments: P.args, **named: P.kwargs) -> T:
+        with _Seat.lock:
+            if _Seat.holder is not console:
+                console.sit_down()
+            return method(console, *arguments, **named)
+
+    return seated
+
+
+class RetroConsole(Console):
+    """A `cold` one relies on no saved state: it gets its turn back by playing all of its frames again."""
+
+    def __init__(self, cartridge: Cartridge, cold: bool) -> None:
+        import stable_retro
+
+        self._cartridge, self._cold, self.hidden_state = cartridge, cold, cartridge.scripted
+        self._parked, self._played, self.ram = cartridge.start, list[int](), self
+        self.buttons = stable_retro.get_system_info(stable_retro.get_romfile_system(cartridge.rom))["buttons"]
+        self._learn_about()
+
+    @_seated
+    def _learn_about(self) -> None:
+        combined = np.bitwise_or.reduce([mask for group in self._data.valid_actions() for mask in group] or [-1])
+        self.useful = [button for bit, button in enumerate(self.buttons) if combined >> bit & 1]
+        self.fps, self._turns = round(_Seat.emulator.get_screen_rate()), _Seat.emulator.get_rotation()
+        self.corner = (8, 8) if self._cartridge.rom.endswith(".nes") else (0, 0)  # its NES core crops the overscan
+        self._base = _blocks(_Seat.emulator.get_state())
+
+    def sit_down(self) -> None:
+        import stable_retro
+
+        cartridge = self._cartridge
+        if _Seat.holder:
+            _Seat.holder._parked, _Seat.holder._data, _Seat.holder = _Seat.emulator.get_state(), None, None
+        if self._cold or _Seat.rom != cartridge.rom or not self._parked:
+            _Seat.emulator, _Seat.rom = None, ""
+            try:
+                _Seat.emulator, _Seat.rom = stable_retro.RetroEmulator(cartridge.rom), cartridge.rom
+            except RuntimeError as error:
+                hint = " Close your own stable-retro environment first." * ("multiple" in str(error))
+                raise InputError(f"stable-retro cannot start {cartridge.rom}: {error}.{hint}") from None
+            _Seat.emulator.step()
+        data = self._data = stable_retro.data.GameData()
+        _Seat.emulator.configure_data(data)
+        if cartridge.data and not data.load(cartridge.data, cartridge.scenario):
+            raise InputError(f"stable-retro cannot read {cartridge.data} or {cartridge.scenario}. Check their JSON.")
+        _Seat.holder = self
+        if state := cartridge.start if self._cold else self._parked:
+            _Seat.emulator.set_state(state)
+        data.reset()
+        data.update_ram()
+        played, self._played = self._played, []
+        for mask in played:
+            self.step(mask)
+
+    @_seated
+    def step(self, mask: int) -> tuple[float, bool]:
+        emulator, data = _Seat.emulator, self._data
+        emulator.set_button_mask(_pressed(mask, len(self.buttons)), 0)
+        emulator.step()
+        self._picture = emulator.get_screen()
+        if self._cold:
+            self._played.append(mask)
+        if not self._cartridge.scenario:
+            return 0.0, False
+        data.update_ram()
+        return data.current_reward(), data.is_done()
+
+    def picture(self) -> Array:
+        return np.rot90(self._picture, self._turns) if self._turns else self._picture
+
+    @_seated
+    def __getitem__(self, address: int) -> int:
+        return self._data.memory.extract(address, "|u1")
+
+    @_seated
+    def variables(self) -> dict[str, int]:
+        return {name.lower(): value for name, value in self._data.lookup_all().items()}
+
+    @_seated
+    def allowed(self, mask: int) -> int:
+        return self._data.filter_action(mask)
+
+    @_seated
+    def save(self) -> tuple[Any, int]:
+        """Only the blocks that differ from the start's: of a Genesis's megabyte, about a fiftieth."""
+        state = _Seat.emulator.get_state()
+        blocks = _blocks(state)
+        same_size = blocks.shape == self._base.shape
+        changed = np.flatnonzero((blocks != self._base).any(axis=1)) if same_size else np.arange(len(blocks))
+        return (self._base, len(state), changed, blocks[changed]), 8 * (_BLOCK + 1) * len(changed)
+
+    @_seated
+    def load(self, state: Any) -> None:
+        base, size, changed, blocks = state
+        whole = np.resize(base, (-(-size // (8 * _BLOCK)), _BLOCK))
+        whole[changed] = blocks
+        _Seat.emulator.set_state(whole.ravel().view(np.uint8)[:size].tobytes())
+        self._data.update_ram()  # a reward is the change since the last of these
+
+    def close(self) -> None:
+        """The last to leave frees the process for a stable-retro environment of the user's own."""
+        with _Seat.lock:
+            if _Seat.holder is self:
+                self._data, _Seat.holder, _Seat.emulator, _Seat.rom = None, None, None, ""
+
+
+def _blocks(state: bytes) -> Array:
+    return np.frombuffer(state + bytes(-len(state) % (8 * _BLOCK)), np.uint64).reshape(-1, _BLOCK)
+
+
+@functools.cache
+def _pressed(mask: int, buttons: int) -> Array:
+    return (mask >> np.arange(buttons) & 1).astype(np.uint8)

@@ -1,0 +1,67 @@
+"""From a picture to a few numbers (thesis, 5.3.3): grey, averaged over tiles, and cut to those around the player."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from legup.arrays import Array
+from legup.jit import kernel
+from legup.worlds.emulators.profile import View
+from legup.worlds.emulators.reading import Reading
+
+RED, GREEN, BLUE = 0.2126, 0.7152, 0.0722
+"""CIE 1931 luminance (Equation 5.1)."""
+
+
+class Grid(NamedTuple):
+    """The edges of a picture's cells, in pixels."""
+
+    rows: Array
+    columns: Array
+
+
+def shades(picture: Array, grid: Grid) -> Array:
+    """The mean grey of each cell, from 0 to 1. A cell that is not wholly in the picture is 0."""
+    means = np.empty((len(grid.rows) - 1, len(grid.columns) - 1), np.float32)
+    _shades(picture, grid.rows, grid.columns, means)
+    return means
+
+
+@kernel
+def _shades(picture: Any, rows: Any, columns: Any, means: Any) -> None:
+    for row in range(len(rows) - 1):
+        top, bottom = rows[row], max(rows[row + 1], rows[row] + 1)
+        for column in range(len(columns) - 1):
+            left, right = columns[column], max(columns[column + 1], columns[column] + 1)
+            red = green = blue = 0
+            if top >= 0 and left >= 0 and bottom <= picture.shape[0] and right <= picture.shape[1]:
+                for y in range(np.uint64(top), np.uint64(bottom)):
+                    for x in range(np.uint64(left), np.uint64(right)):
+                        red += picture[y, x, 0]
+                        green += picture[y, x, 1]
+                        blue += picture[y, x, 2]
+            means[row, column] = (RED * red + GREEN * green + BLUE * blue) / (255 * (bottom - top) * (right - left))
+
+
+class Eye:
+    def __init__(self, view: View, corner: tuple[int, int]) -> None:
+        self.view, self._corner, self.tiled = view, corner, view.player_x is not None
+        self.shape = (2 * view.radius + 1,) * 2 if self.tiled else view.size
+        self._steps = view.tile * np.arange(-view.radius, view.radius + 2)
+        self._counts = [np.arange(count + 1) for count in view.size]
+
+    def grid(self, picture: Array, reading: Reading) -> Grid:
+        """The cells that a network sees. Tiles are fixed to the level, so a tile keeps its value as the screen moves."""
+        if not self.tiled:
+            (rows, columns), (height, width, _) = self._counts, picture.shape
+            return Grid(rows * height // rows[-1], columns * width // columns[-1])
+        x, y, tile = int(reading.player_x), int(reading.player_y), self.view.tile
+        left, top = x - (x + int(reading.scroll_x)) % tile, y - (y + int(reading.scroll_y)) % tile
+        return Grid(self._steps + (top - self._corner[1]), self._steps + (left - self._corner[0]))
+
+    def whole(self, picture: Array, seen: Grid) -> Grid:
+        """The same cells, carried on over all of the picture."""
+        if not self.tiled:
+            return seen
+        tile, sides = self.view.tile, picture.shape[:2]
+        return Grid(*(np.arange(edges[0] % tile, side + 1, tile) for edges, side in zip(seen, sides, strict=True)))

@@ -1,0 +1,106 @@
+"""A console game as a world."""
+
+import logging
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from legup.arrays import Array
+from legup.worlds.emulators.env import EmulatorEnv
+from legup.worlds.emulators.games import Game, prepare
+from legup.worlds.gym_episode import GymEpisode
+from legup.worlds.gym_world import GymWorld
+from legup.worlds.options import WorldOptions
+from legup.worlds.profiles import Profile
+
+log = logging.getLogger("legup")
+
+PATIENCE_SECONDS = 30
+_STRETCHES, _STRETCH = 6, 30
+
+
+class _Episode(GymEpisode):
+    def _see(self, observation: Any, info: dict[str, Any]) -> None:
+        super()._see(observation, info)
+        self.steady = info["steady"]
+        self._improved_at += info["paused"] and self._improved_at < self.frame
+
+    def _is_goal(self, reward: Any, terminated: bool, info: dict[str, Any]) -> bool:
+        return info["goal"]
+
+
+class EmulatorWorld(GymWorld):
+    _episode_type = _Episode
+
+    def __init__(self, game: Game, options: WorldOptions, progress: Callable[..., Any] | None) -> None:
+        power_on, particulars = prepare(game, options)
+        with closing(EmulatorEnv(power_on, particulars, cold=False)) as trial:
+            exact = restores_exactly(trial)
+            keys, fps = trial.pad.keys(), trial.console.fps
+        if not exact:
+            log.warning("%s cannot be restored exactly. So there is no step cache, and it rewinds by replay.", game.name)
+        presses = dict(zip(keys, np.eye(len(keys), dtype=int).tolist(), strict=True))
+        profile = Profile(
+            progress=_progress if particulars.progress else None,
+            goal=(lambda _, terminated: terminated) if particulars.goal else None,
+            keys={"": [0] * len(keys)} | presses,
+            key_names={key: button.lower() if key.startswith("Arrow") else button for key, button in keys.items()},
+            buffer=particulars.buffer,
+            patience=round(PATIENCE_SECONDS * fps) if particulars.patience is None else particulars.patience,
+            hold=particulars.hold or trial.console.hold,
+            frame_limit=trial.console.frame_limit,
+            deterministic=exact,
+            state="state" if exact else None,
+        )
+
+        def make(watched: bool) -> EmulatorEnv:
+            return EmulatorEnv(power_on, particulars, not exact, "rgb_array" if watched else None)
+
+        self.make, self.buttons = make, list(keys.values())
+        options = options.model_copy(update={"deterministic": options.deterministic and exact})
+        super().__init__(game.name, make, options, progress, profile)
+        self.facts, self.lanes = replace(self.facts, fps=fps, slow=True), 1
+
+    def plainest(self, action: Array) -> Array:
+        assert isinstance(self._env, EmulatorEnv)
+        return self._env.pad.press(action)[1]
+
+    def weigh(self, snapshot: Any) -> int:
+        return super().weigh(snapshot) + snapshot[0].nbytes
+
+
+def _progress(_: Any, info: dict[str, Any], __: Any) -> float:
+    return info["progress"]
+
+
+def restores_exactly(env: EmulatorEnv) -> bool:
+    """Play some stretches, and then each again from its saved state, last first. Every pixel must be the same."""
+    if env.console.hidden_state:
+        return False
+    buttons = len(env.pad.buttons)
+    moves = np.random.RandomState(0).randint(2, size=(_STRETCHES, _STRETCH // 5, buttons)).repeat(5, axis=1)
+
+    def play(actions: Array) -> tuple[list[Any], bool]:
+        seen = []
+        for action in actions:
+            _, *outcome = env.step(action)
+            seen.append((hash(env.console.picture()[::2].tobytes()), outcome))
+            if outcome[1]:
+                return seen, True
+        return seen, False
+
+    env.reset(seed=0)
+    firsts = []
+    for actions in moves:
+        state, (seen, ended) = env.state, play(actions)
+        firsts.append((state, actions, seen))
+        if ended:
+            break
+    for state, actions, seen in reversed(firsts):
+        env.state = state
+        if play(actions)[0] != seen:
+            return False
+    return True
