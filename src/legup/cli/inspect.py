@@ -124,13 +124,16 @@ def check(
     world: options.World,
     world_args: options.WorldArgs = None,
     progress: options.Progress = None,
+    rom: options.Rom = None,
+    profile: options.Profile = None,
     as_json: options.Json = False,
 ) -> None:
     """Say what legup can do with a world."""
     with working(drawing=True):
         from legup.worlds.check import check_world
 
-        found = check_world(world, progress, args=options.world_arguments(world_args) or {})
+        arguments = options.world_arguments(world_args) or {}
+        found = check_world(world, progress, args=arguments, rom=rom, profile=profile or True)
     if as_json:
         print_json(asdict(found))
     else:

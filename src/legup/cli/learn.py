@@ -39,6 +39,8 @@ def train(
     patience: Annotated[int | None, Option(help="End an episode after so many frames without progress.")] = None,
     max_steps: Annotated[int | None, Option(help="End an episode after so many frames.")] = None,
     hold: Annotated[int | None, Option(help="For how many frames a decision lasts.")] = None,
+    rom: options.Rom = None,
+    profile: options.Profile = None,
     no_profile: Annotated[bool, Option("--no-profile", help="Take the environment just as it is.")] = False,
     deterministic: Annotated[
         bool, Option("--deterministic", help="Your word that a seed and the actions fix all: turns on the cache.")
@@ -81,7 +83,8 @@ def train(
             patience=patience,
             max_steps=max_steps,
             hold=hold,
-            profile=False if no_profile else None,
+            rom=rom,
+            profile=False if no_profile else profile,
             deterministic=deterministic or None,
             cache=False if no_cache else None,
             workers=workers,

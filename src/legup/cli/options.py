@@ -10,8 +10,15 @@ from legup.errors import InputError
 
 RunFile = Annotated[Path, Argument(metavar="RUN", help="A run file.", show_default=False)]
 World = Annotated[
-    str, Argument(metavar="WORLD", help="platformer, platformer:N, a level's .txt file, a Gymnasium id or module:id.")
+    str,
+    Argument(
+        metavar="WORLD",
+        help="platformer, platformer:N, a level's .txt file, a Gymnasium id, module:id, mario:1-1, retro:GAME, "
+        "ALE/GAME-v5 or a .nes file.",
+    ),
 ]
+Rom = Annotated[Path | None, Option(metavar="FILE", help="Your ROM, for mario: or retro:.")]
+Profile = Annotated[Path | None, Option(metavar="FILE.toml", help="A console game's progress, view and buttons.")]
 OwnWorld = Annotated[str | None, Option("--world", metavar="MODULE:ID", help="Your environment, if the run used one.")]
 OwnPlayer = Annotated[str | None, Option(metavar="MODULE:FUNCTION", help="Your player, if a game's run used one.")]
 OwnOpponents = Annotated[list[str] | None, Option(metavar="MODULE:FUNCTION", help="Likewise, for the other seats.")]

@@ -27,6 +27,8 @@ class Plan:
     """How many questions can come between two generations."""
     together: bool = False
     """Whether their answers are saved after the last of them, and not one by one."""
+    fragile: bool = False
+    """Whether the world can crash the process, so that every generation is saved."""
 
 
 class Loop:
@@ -53,7 +55,7 @@ class Loop:
                 record.history.append(method.advance() | {"seconds": round(time.perf_counter() - started, 6)})
                 record.state = method.state()
                 self._settle()
-                if time.monotonic() >= self._save_at:
+                if plan.fragile or time.monotonic() >= self._save_at:
                     self._save()
                 watch(record)
             self._attend(len(record.history), last=True)

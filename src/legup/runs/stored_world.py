@@ -33,7 +33,9 @@ def recipe_of(run: Run, world: WorldLike | None, progress: ProgressLike, options
     stored, options = run.record.header["world"], options or run.spec.world
     emulator = stored.get("emulator")
     if stored["own"] and world is None and emulator:
-        raise InputError(f"{run.path} ran your own game, and a file never starts one. Name it again: --world {run.world}")
+        raise InputError(
+            f"{run.path} ran your own game, and a file never starts one. Name it again: --world {run.world}"
+        )
     if stored["own"] and world is None:
         raise InputError(
             f"{run.path} ran in your own environment, {run.world}, and a file never loads code. "

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -81,7 +82,7 @@ def train(
         }
         method = fresh_method(spec, rollouts, own, header)
         record = Record(header, method.state())
-        driver(method, record, plan, path, watch)
+        driver(method, record, replace(plan, fragile=rollouts.world.facts.slow), path, watch)
     return Run(path, record, own)
 
 
@@ -124,7 +125,7 @@ def resume(
             if uses_own_code(run) and rollouts.world.facts.repeatable and not method.champion_holds():
                 raise changed_code(run)
             record.header["spec"] = spec.model_dump()
-            carry_on(method, record, plan, path, watch)
+            carry_on(method, record, replace(plan, fragile=rollouts.world.facts.slow), path, watch)
     return Run(path, record, run.own)
 
 

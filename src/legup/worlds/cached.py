@@ -17,6 +17,8 @@ _CHECK_EVERY = 64
 class CachedEpisode(Episode):
     """Its real episode lags behind, and catches up only when there is a new edge to simulate."""
 
+    node: Node
+
     def __init__(self, cache: StepCache) -> None:
         self.world, self._cache = cache.world, cache
         self._real_at: Node | None = None
@@ -28,7 +30,7 @@ class CachedEpisode(Episode):
         return self.world.episode()
 
     @property
-    def observation(self) -> Any:  # type: ignore[override]
+    def observation(self) -> Any:
         self._catch_up()
         return self._real.observation
 

@@ -49,7 +49,7 @@ class AtariConsole(Console):
     hold = 1
 
     def __init__(self, name: str, arguments: AtariArguments) -> None:
-        import ale_py
+        import ale_py.roms
 
         ale_py.ALEInterface.setLoggerMode(ale_py.LoggerMode.Error)
         self._ale = ale = ale_py.ALEInterface()

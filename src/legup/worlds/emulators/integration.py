@@ -72,7 +72,9 @@ def _checked_rom(folder: Path, rom: Path | None) -> str:
         check_game(data, path, folder.name, read_text(folder / "rom.sha", "file").lower().split())
     fitting = [suffix for suffix, system in systems.items() if system in folder.name.split("-")[1:]]
     if not (suffix := next(filter(systems.__contains__, [*fitting, path.suffix.lower()]), None)):
-        raise InputError(f"stable-retro cannot tell the console of {path}. End its name in one of {', '.join(systems)}.")
+        raise InputError(
+            f"stable-retro cannot tell the console of {path}. End its name in one of {', '.join(systems)}."
+        )
     return named_for_emulator(path, data, suffix)
 
 

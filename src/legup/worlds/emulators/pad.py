@@ -23,7 +23,9 @@ class Pad:
         for button in chosen or ():
             if button not in offered:
                 why = " It opens a menu or pauses the game." if button in _MENU else suggest(button, offered)
-                raise InputError(f"The profile cannot use the button {button!r}.{why} Choose from {', '.join(offered)}.")
+                raise InputError(
+                    f"The profile cannot use the button {button!r}.{why} Choose from {', '.join(offered)}."
+                )
         usual = [*_ARROWS, *sorted(set(offered) - set(_ARROWS))]
         self.buttons = list(chosen or [button for button in usual if button in console.useful])
         self._bits = [1 << console.buttons.index(button) for button in self.buttons]

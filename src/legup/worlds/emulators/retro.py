@@ -11,7 +11,8 @@ from legup.arrays import Array
 from legup.errors import InputError
 from legup.worlds.emulators.console import Console
 
-P, T = ParamSpec("P"), TypeVar("T")
+P = ParamSpec("P")
+T = TypeVar("T")
 _BLOCK = 32
 """In 8-byte words."""
 
@@ -48,6 +49,8 @@ def _seated(method: Callable[Concatenate["RetroConsole", P], T]) -> Callable[Con
 
 class RetroConsole(Console):
     """A `cold` one relies on no saved state: it gets its turn back by playing all of its frames again."""
+
+    _data: Any
 
     def __init__(self, cartridge: Cartridge, cold: bool) -> None:
         import stable_retro

@@ -44,7 +44,9 @@ def nes_rom(path: Path) -> bytes:
         raise InputError(f"{path} is not a NES ROM: it has no iNES header. {hint}")
     size = _HEADER + 512 * (data[6] >> 2 & 1) + 16_384 * data[4] + 8_192 * data[5]
     if len(data) < size:
-        raise InputError(f"{path} is cut short: it has {len(data):,} bytes, and its header says {size:,}. Copy it again.")
+        raise InputError(
+            f"{path} is cut short: it has {len(data):,} bytes, and its header says {size:,}. Copy it again."
+        )
     return data[:size]
 
 

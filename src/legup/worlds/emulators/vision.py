@@ -51,7 +51,7 @@ class Eye:
         self._counts = [np.arange(count + 1) for count in view.size]
 
     def grid(self, picture: Array, reading: Reading) -> Grid:
-        """The cells that a network sees. Tiles are fixed to the level, so a tile keeps its value as the screen moves."""
+        """The cells that a network sees. Tiles are fixed to the level, so each keeps its value as the screen moves."""
         if not self.tiled:
             (rows, columns), (height, width, _) = self._counts, picture.shape
             return Grid(rows * height // rows[-1], columns * width // columns[-1])

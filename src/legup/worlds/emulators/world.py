@@ -41,7 +41,9 @@ class EmulatorWorld(GymWorld):
             exact = restores_exactly(trial)
             keys, fps = trial.pad.keys(), trial.console.fps
         if not exact:
-            log.warning("%s cannot be restored exactly. So there is no step cache, and it rewinds by replay.", game.name)
+            log.warning(
+                "%s cannot be restored exactly. So there is no step cache, and it rewinds by replay.", game.name
+            )
         presses = dict(zip(keys, np.eye(len(keys), dtype=int).tolist(), strict=True))
         profile = Profile(
             progress=_progress if particulars.progress else None,

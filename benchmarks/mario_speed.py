@@ -1,0 +1,89 @@
+"""An unguided run on mario:1-1 at the thesis's settings: against neat-python, on two workers, and without the cache.
+
+Needs Python 3.13 with gym-super-mario-bros, installed by hand.
+Usage: mario_speed.py [peer|workers|cache] [GENERATIONS] [SEED]
+"""
+
+import resource
+import sys
+import time
+
+import numpy as np
+import peer_neat
+from gym_super_mario_bros import SuperMarioBrosEnv
+from timing import compare, use_one_core
+
+import legup
+from legup.runs.spec import THESIS
+from legup.worlds.emulators import mario
+from legup.worlds.emulators.nes import NesConsole
+from legup.worlds.emulators.pad import Pad
+from legup.worlds.emulators.reading import Reader
+from legup.worlds.emulators.vision import Eye, shades
+
+HOLD, PATIENCE = 10, 75
+
+
+def ours(generations, seed, clock=time.process_time, **settings):
+    started = clock()
+    run = legup.train(
+        "mario:1-1", preset="thesis", generations=generations, seed=seed, out=peer_neat.fresh_file(".legup"), **settings
+    )
+    return run, clock() - started
+
+
+def theirs(generations, seed):
+    """The same game, buttons and rules. It borrows our compiled vision, and looks only when it has to decide."""
+    started, env, frames = time.process_time(), SuperMarioBrosEnv(target=(1, 1)), [0]
+    console, profile = NesConsole(env), mario.profile()
+    pad, eye, read = Pad(console, profile.buttons), Eye(profile.view, console.corner), Reader(profile, console)
+
+    def score(network, _generation):
+        env.reset()
+        furthest, idle, over = 0, 0, False
+        while not over:
+            view = shades(env.screen, eye.grid(env.screen, read(console, 0)[0]))
+            mask = pad.press(np.array(network.activate(view.ravel().tolist())))[0]
+            for _ in range(HOLD):
+                _, _, over, _, info = env.step(mask)
+                furthest, idle = max(furthest, info["x_pos"]), 0 if info["x_pos"] > furthest else idle + 1
+                frames[0] += 1
+                if over := over or idle >= PATIENCE:
+                    break
+        return furthest
+
+    # At the thesis's threshold of 3.0 neat-python aborts, so config_file chooses one.
+    settings = {
+        key: value for key, value in THESIS["neat"].items() if key not in ("pop_size", "compatibility_threshold")
+    }
+    best = peer_neat.train(peer_neat.config_file(49, 4, 50, **settings), seed, generations, score)
+    return time.process_time() - started, frames[0], len(best), best[-1]
+
+
+def against_peer(generations, seed):
+    use_one_core()
+    run, seconds = ours(generations, seed)
+    summary, peak = run.summary(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
+    print(f"legup: {summary['decisions']:,} decisions, {summary['world_steps']:,} frames emulated,", end=" ")
+    print(f"best {max(run.best):.0f}, peak memory {peak:,.0f} MB, {seconds:.0f} s", flush=True)
+    peer_seconds, frames, evaluations, best = theirs(generations, seed)
+    print(f"neat-python: {evaluations:,} episodes, {frames:,} frames emulated, best {best}")
+    compare(f"mario:1-1, {generations} generations, CPU time", seconds, "neat-python", peer_seconds, 10)
+
+
+def against_itself(generations, seed, name, target, **settings):
+    (plain, slower), (other, quicker) = (ours(generations, seed, time.perf_counter, **s) for s in settings.values())
+    print("digests", "agree" if plain.digest == other.digest else "DIFFER", end="; frames emulated: ")
+    print(*(f"{run.summary()['world_steps']:,}" for run in (plain, other)), sep=" and ")
+    compare(f"mario:1-1, {generations} generations", quicker, name, slower, target)
+
+
+if __name__ == "__main__":
+    part, generations, seed = [*sys.argv[1:], *["peer", 150, 1][len(sys.argv) - 1 :]]
+    size = int(generations), int(seed)
+    if part == "peer":
+        against_peer(*size)
+    elif part == "workers":
+        against_itself(*size, "one worker", 1.5, slower={}, quicker={"workers": 2})
+    else:
+        against_itself(*size, "no cache", None, slower={"cache": False}, quicker={})
