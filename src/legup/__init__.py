@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from legup.games.own_players import Turn
     from legup.games.question import GameQuestion
     from legup.learners.neat.neat import NEAT
+    from legup.learners.protocol import Learner, check_learner
+    from legup.networks.layers import Layers
     from legup.report.network import draw_network
     from legup.runs.evaluation import evaluate
     from legup.runs.game_run import GameRun
@@ -38,6 +40,10 @@ _HOMES = {
     "solve": "games.analysis:solve",
     "tournament": "runs.tournament:tournament",
     "NEAT": "learners.neat.neat:NEAT",
+    "Layers": "networks.layers:Layers",
+    "Learner": "learners.protocol:Learner",
+    "check_learner": "learners.protocol:check_learner",
+    "study": "studying:study",
     "Lesson": "worlds.lesson:Lesson",
     "Question": "worlds.lesson:Question",
     "Run": "runs.run:Run",
@@ -55,6 +61,7 @@ _HOMES = {
 __all__ = ["NEAT", "InputError", "Lesson", "Question", "Run", "__version__"]
 __all__ += ["Game", "GameQuestion", "GameRun", "Turn", "load_game", "play", "solve", "tournament"]
 __all__ += ["check_world", "draw_network", "evaluate", "open", "resume", "train"]
+__all__ += ["Layers", "Learner", "check_learner"]
 __all__ += ["export_memories", "policy_teacher", "restore_memories", "retire_memories"]
 
 # The command registers the platformer when it needs it: importing Gymnasium would triple the time of `--help`.

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from legup.errors import InputError
 from legup.runs import training
+from legup.runs.learners import own_learner
 from legup.runs.opening import applicable
 from legup.runs.record import GAME_METHOD, Record
 from legup.runs.run import OwnFunctions, PathLike, Run
@@ -19,14 +20,15 @@ if TYPE_CHECKING:
     from legup.runs.game_run import GameRun
 
 _STUDIO = ("wait", "inbox", "participant", "full_speed", "port", "browser")
-_OWN = ("world", "progress", "activations", "similarity", "player", "against")
+_OWN = ("world", "progress", "activations", "similarity", "learner", "player", "against")
 
 
 def train(world: WorldLike, **arguments: Any) -> Run:
     """Train in a world, asking `teacher` when stalled, and save the run to `out` or a fresh path under runs/.
 
-    The arguments are teacher, out, config, progress, memories, start_from, activations and similarity; the settings in
-    docs/commands.md, such as seed, population and generations; and for teacher="human", those in docs/studio.md.
+    The arguments are learner, teacher, out, config, progress, memories, start_from, activations and similarity; the
+    settings in docs/commands.md, such as seed, population and generations; and for teacher="human", those in
+    docs/studio.md.
     """
     options = _split(arguments)
     return _start(training.train, arguments | {"world": world}, _teacher_in(arguments, read_config), options)
@@ -49,8 +51,8 @@ def resume(path: PathLike, **arguments: Any) -> "Run | GameRun":
     """Carry a run on to `generations` in all.
 
     The other arguments are teacher, lessons, keep_going, workers and cache; and the user's own world, progress,
-    activations and similarity, if the run used any. A game takes rounds, teacher, lessons, workers and the user's own
-    player and against.
+    learner, activations and similarity, if the run used any. A game takes rounds, teacher, lessons, workers and the
+    user's own player and against.
     """
     header = Record.load(Path(path)).header
     options, carry_on = _split(arguments, header.get("method") == GAME_METHOD), _resumer(header)
@@ -95,5 +97,6 @@ def _start(start: Callable[..., Any], arguments: dict[str, Any], teacher: Any, o
         again |= {"generations": run.generations + more, "teacher": teacher, "watch": watch}
         return (carry_on := _resumer(run.record.header))(run.path, **applicable(carry_on, again))
 
-    code = OwnCode(own["world"], own["progress"], OwnFunctions(own["activations"], own["similarity"]))
+    functions = OwnFunctions(own["activations"], own["similarity"], own_learner(own["learner"]))
+    code = OwnCode(own["world"], own["progress"], functions)
     return attended(carry, StudioOptions.checked(options), code, arguments.get("watch"))

@@ -132,6 +132,7 @@ def print_summary(summary: dict[str, Any], as_json: bool) -> None:
     rows = {
         "run": "{path}",
         "world": "{world}, seed {seed}",
+        "learner": "{learner}",
         "generations": "{generations}",
         "goal": "{goal}: " + outcome if summary["goal"] else "none",
         "champion": scored,

@@ -8,11 +8,13 @@ from typing import Any
 from legup.errors import InputError
 from legup.guidance.streams import Stream, seed_of
 from legup.learners.neat.neat import NEAT, pick_own
+from legup.learners.protocol import Resumable
 from legup.methods.guided_play import GuidedPlay
 from legup.networks.genes import restore_genomes
 from legup.networks.networks import Networks
 from legup.rollouts.choice import open_rollouts
 from legup.rollouts.rollouts import Rollouts
+from legup.runs.learners import resumable
 from legup.runs.run import OwnFunctions, Run
 from legup.runs.spec import TrainSpec
 from legup.storage import Document, reading
@@ -45,8 +47,10 @@ def fresh_method(spec: TrainSpec, rollouts: Rollouts, own: OwnFunctions, header:
     """The header gives the memories to begin with, and the champion of a warm start."""
     world = rollouts.world
     seed, sizes = seed_of(spec.seed, Stream.EVOLUTION), (world.senses.inputs, world.actions.outputs)
-    learner = NEAT(seed=seed, activations=own.activations, **neat_settings(spec, world))
     memories = own.no_memories(spec, *sizes).restored(header["memories"])
+    if spec.learner != "neat":
+        return GuidedPlay(spec, rollouts, resumable(spec, world, own.learner), memories)
+    learner = NEAT(seed=seed, activations=own.activations, **neat_settings(spec, world))
     if origin := header["origin"]:
         activations = pick_own(origin["own_activations"], own.activations)
         anatomy = replace(learner.anatomy, recurrent=origin["recurrent"], activations=activations)
@@ -65,8 +69,13 @@ def origin_of(run: Run) -> Document:
 def stored_method(run: Run, spec: TrainSpec, rollouts: Rollouts) -> GuidedPlay:
     world, state = rollouts.world, run.record.state
     with reading(run.path):
-        activations = pick_own(run.record.header["own_activations"], run.own.activations)
-        learner = NEAT.from_state(neat_settings(spec, world), state["learner"], activations)
+        learner: NEAT | Resumable
+        if spec.learner == "neat":
+            activations = pick_own(run.record.header["own_activations"], run.own.activations)
+            learner = NEAT.from_state(neat_settings(spec, world), state["learner"], activations)
+        else:
+            learner = resumable(spec, world, run.own.learner)
+            learner.restore(state["learner"])
         method = GuidedPlay(spec, rollouts, learner, run.own.no_memories(spec, run.senses.inputs, run.actions.outputs))
         method.restore(state)
     return method

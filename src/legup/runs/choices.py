@@ -2,6 +2,7 @@
 
 from legup.games.classics import ABOUT
 from legup.games.players import PATTERNS, PLAYERS
+from legup.runs.learners import LEARNERS
 from legup.teachers.simulated import SIMULATED
 
 
@@ -24,7 +25,7 @@ def choices() -> dict[str, dict[str, str]]:
         },
         "games": ABOUT | {"FILE": "A .nfg, .toml or .npy file."},
         "players": PLAYERS | PATTERNS,
-        "learners": {"neat": "Evolves networks and their shape."},
+        "learners": LEARNERS | {"module:Class": "Your own, with ask and tell."},
         "teachers": {
             "none": "No one is asked.",
             "human": "You, in the browser.",

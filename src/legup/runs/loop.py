@@ -1,7 +1,7 @@
 """The one run loop: perhaps consult the teacher, play a generation, and now and then save."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -44,7 +44,14 @@ class Loop:
         self._save_at = time.monotonic() + SAVE_SECONDS
 
     def run(self, watch: Callable[[Record], None]) -> None:
-        """However it ends, the last whole generation and every answer are saved."""
+        for _ in self.turns(watch):
+            pass
+
+    def turns(self, watch: Callable[[Record], None]) -> Generator[None, bool | None, None]:
+        """Pauses before each generation, for a learner that plays it in a loop of its own. Send True after the last.
+
+        However it ends, the last whole generation and every answer are saved.
+        """
         method, record, plan = self._method, self._record, self._plan
         self._settle()
         try:
@@ -52,12 +59,15 @@ class Loop:
                 self._attend(len(record.history))
                 started = time.perf_counter()
                 self._consult(len(record.history))
+                last = yield
                 record.history.append(method.advance() | {"seconds": round(time.perf_counter() - started, 6)})
                 record.state = method.state()
                 self._settle()
                 if plan.fragile or time.monotonic() >= self._save_at:
                     self._save()
                 watch(record)
+                if last:
+                    break
             self._attend(len(record.history), last=True)
         finally:
             # Ctrl-C can come between any two of the lines above.

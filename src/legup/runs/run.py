@@ -10,11 +10,12 @@ from typing import Any
 from legup.errors import InputError
 from legup.guidance.consultation import Consultation
 from legup.learners.neat.neat import anatomy_of, pick_own
+from legup.learners.protocol import MakeLearner
 from legup.memories.agent import Agent
 from legup.memories.ledger import Memory, read_ledger
 from legup.memories.memory import Memories
 from legup.methods.rehearsal import Champion
-from legup.networks.networks import Activations, Network, Networks
+from legup.networks.networks import Activations, Anatomy, Network, Networks
 from legup.runs.record import GAME_METHOD, Record
 from legup.runs.spec import TrainSpec
 from legup.storage import Document, reading
@@ -26,10 +27,11 @@ PathLike = str | os.PathLike[str]
 
 @dataclass(frozen=True)
 class OwnFunctions:
-    """The user's functions that networks and memories call. A file names them, and cannot hold them."""
+    """The user's functions that a run calls. A file names them, and cannot hold them."""
 
     activations: Activations | None = None
     similarity: Callable[..., float] | None = None
+    learner: MakeLearner | None = None
 
     def no_memories(self, spec: TrainSpec, inputs: int, outputs: int) -> Memories:
         if spec.guidance.similarity != "own":
@@ -91,11 +93,18 @@ class Run:
         with reading(self.path):
             return Champion.restored(self.record.state["champion"], self.senses.inputs, self.actions.outputs)
 
-    def player(self, memories: bool = True) -> tuple[Networks, Memories]:
+    def _anatomy(self) -> Anatomy:
         sizes = self.senses.inputs, self.actions.outputs
-        activations = pick_own(self.record.header["own_activations"], self.own.activations)
-        network = Networks(self.standing.genome, anatomy_of(self.spec.neat, *sizes, activations))
-        empty = self.own.no_memories(self.spec, *sizes)
+        if self.spec.learner == "neat":
+            activations = pick_own(self.record.header["own_activations"], self.own.activations)
+            return anatomy_of(self.spec.neat, *sizes, activations)
+        with reading(self.path):
+            stored = self.record.state["learner"]
+            return Anatomy(*sizes, bool(stored["recurrent"]), bool(stored["signed"]))
+
+    def player(self, memories: bool = True) -> tuple[Networks, Memories]:
+        network = Networks(self.standing.genome, self._anatomy())
+        empty = self.own.no_memories(self.spec, self.senses.inputs, self.actions.outputs)
         return network, replace(self.held, similarity=empty.similarity) if memories else empty
 
     @property
@@ -118,6 +127,7 @@ class Run:
         return {
             "path": str(self.path),
             "world": self.world,
+            "learner": self.spec.learner,
             "teacher": self.spec.teacher,
             "seed": self.spec.seed,
             "goal": self.record.header["world"]["goal"],

@@ -3,11 +3,12 @@
 import secrets
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from legup.errors import InputError, suggest
+from legup.learners.cma_es import SIGMA
 from legup.learners.neat.ini import read_ini
 from legup.methods.play_settings import PlaySettings
 from legup.settings import Probability, merged, read_toml
@@ -15,7 +16,11 @@ from legup.worlds.options import WorldOptions
 
 
 class TrainSpec(PlaySettings):
-    learner: Literal["neat"] = "neat"
+    learner: str = "neat"
+    layers: tuple[Annotated[int, Field(ge=1, le=4096)], ...] | None = Field(None, max_length=8)
+    """The hidden layers of a fixed network; by default the learner's own."""
+    sigma: float = Field(SIGMA, gt=0, le=1e6)
+    """CMA-ES's first step size."""
     preset: Literal["default", "thesis"] = "default"
     teacher: str = "none"
     lessons: int | None = Field(None, ge=0)

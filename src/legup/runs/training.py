@@ -13,6 +13,7 @@ from legup.memories.portable import label
 from legup.networks.networks import Activations
 from legup.runs.assembly import fresh_method, origin_of, rollouts_for, stored_method
 from legup.runs.carrying import Driver, Watch, begin, carry_on
+from legup.runs.learners import LEARNERS, LearnerLike, learner_name, own_learner
 from legup.runs.loop import Loop, Plan
 from legup.runs.memory_files import imported
 from legup.runs.record import Record, fresh_path, refuse_existing, sole_writer
@@ -27,6 +28,7 @@ from legup.worlds.catalog import ProgressLike, WorldLike, is_mario, is_platforme
 def train(
     world: WorldLike,
     *,
+    learner: LearnerLike = None,
     teacher: TeacherLike = None,
     out: PathLike | None = None,
     config: PathLike | None = None,
@@ -44,7 +46,6 @@ def train(
     `settings` are the keys of a config file (docs/commands.md), such as seed, population and generations. They
     override `config`.
     """
-    own = OwnFunctions(activations, similarity)
     source = start_from if start_from is None or isinstance(start_from, Run) else open_run(start_from)
     given = merged(
         read_config(Path(config)) if config else {},
@@ -53,7 +54,12 @@ def train(
     )
     teacher = given.get("teacher") if teacher is None else teacher
     inherited = source.spec.model_dump(include={"neat", "guidance"}) if source else {}
-    spec = complete(given | {"teacher": teacher_name(teacher)}, inherited, is_platformer(world) or is_mario(world))
+    learner = given.get("learner") if learner is None else learner
+    named = {"teacher": teacher_name(teacher), "learner": learner_name(learner)}
+    spec = complete(given | named, inherited, is_platformer(world) or is_mario(world))
+    own = OwnFunctions(activations, similarity, own_learner(learner))
+    if source and {spec.learner, source.spec.learner} != {"neat"}:
+        raise InputError("A warm start goes from NEAT to NEAT. Bring that run's memories with --memories instead.")
     _refuse_unsavable(spec)
     plan, recipe = plan_of(spec, teacher), recipe_for(world, spec.world, progress)
     path = fresh_path(recipe.name) if out is None else Path(out)
@@ -92,6 +98,7 @@ def resume(
     generations: int | None = None,
     world: WorldLike | None = None,
     progress: ProgressLike = None,
+    learner: LearnerLike = None,
     teacher: TeacherLike = None,
     lessons: int | None = None,
     keep_going: bool | None = None,
@@ -105,7 +112,7 @@ def resume(
     path = Path(path)
     open_run(path)  # so that a wrong path is reported before anything is made beside it
     with sole_writer(path):
-        run = open_run(path, activations=activations, similarity=similarity)
+        run = _with_learner(open_run(path, activations=activations, similarity=similarity), learner)
         if teacher is None and run.spec.teacher not in BUILT_IN and not run.spec.teacher.startswith(AGENT):
             raise InputError(
                 f"{path} was taught by your own {run.spec.teacher}, and a file never loads code. "
@@ -129,8 +136,9 @@ def resume(
     return Run(path, record, run.own)
 
 
-def verify(run: Run, world: WorldLike | None = None, progress: ProgressLike = None) -> str:
+def verify(run: Run, world: WorldLike | None = None, progress: ProgressLike = None, learner: LearnerLike = None) -> str:
     """The digest that comes of running it all again from the recorded answers. Nothing is written."""
+    run = _with_learner(run, learner)
     with rollouts_for(recipe_of(run, world, progress), run.spec) as rollouts:
         check_same(run, rollouts.world)
         method = fresh_method(run.spec, rollouts, run.own, run.record.header)
@@ -142,6 +150,16 @@ def verify(run: Run, world: WorldLike | None = None, progress: ProgressLike = No
         again = Record(run.record.header, method.state(), [], list(run.consultations), undone)
         Loop(method, again, Plan(run.generations, True, None, None, True), lambda: None).run(lambda _: None)
     return again.state["digest"]
+
+
+def _with_learner(run: Run, learner: LearnerLike) -> Run:
+    """A run, given its own learner again."""
+    if learner is None:
+        return run
+    own = own_learner(learner)
+    if (own is None or run.spec.learner in LEARNERS) and learner_name(learner) != run.spec.learner:
+        raise InputError(f"{run.path} learns by {run.spec.learner}, which cannot change. Leave out --learner.")
+    return Run(run.path, run.record, replace(run.own, learner=own))
 
 
 def _refuse_unsavable(spec: TrainSpec) -> None:

@@ -104,7 +104,7 @@ class Projector:
         }
         names = ["left", "right", "jump"] if platformer else [str(output) for output in range(run.actions.outputs)]
         layout = {"places": shown, "links": links, "inputs": inputs, "outputs": names, "grid": platformer}
-        ghosts = list(self._ghosts(run, network, memories)) if platformer else []
+        ghosts = list(self._ghosts(run, network, memories)) if platformer and run.spec.learner == "neat" else []
         about = {"generation": run.generations, "fitness": run.standing.fitness, "ghost_stride": GHOST_STRIDE}
         return self.reel(self.champion_trace(run)) | about | {"network": layout, "ghosts": ghosts}
 

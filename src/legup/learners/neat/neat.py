@@ -16,6 +16,7 @@ from legup.learners.neat.ini import read_ini
 from legup.learners.neat.rates import own_activations, rates_of
 from legup.learners.neat.selection import select
 from legup.learners.neat.speciation import Species, no_species, speciate
+from legup.learners.protocol import refuse_infinite
 from legup.networks.functions import NEVER_NEGATIVE
 from legup.networks.genes import Genomes, restore_genomes
 from legup.networks.networks import Activations, Anatomy, Network, Networks
@@ -101,12 +102,7 @@ class NEAT:
         scores = np.asarray(fitness, np.float64)
         if scores.shape != (self._genomes.size,):
             raise InputError(f"Expected fitness of shape {(self._genomes.size,)}, got {scores.shape}.")
-        if not np.isfinite(scores).all():
-            bad = int(np.isfinite(scores).argmin())
-            raise InputError(
-                f"Genome {bad} of generation {self.generation + 1} has fitness "
-                f"{str(scores[bad]).replace('nan', 'NaN')}. Fitness must be finite: check what computes it."
-            )
+        refuse_infinite(scores, self.generation + 1)
         champion = 0  # selection always seats the champion first
         if scores.max() > self.champion_fitness:
             champion, self.champion_fitness = int(scores.argmax()), float(scores.max())

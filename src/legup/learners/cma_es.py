@@ -1,0 +1,62 @@
+"""pycma's CMA-ES on the weights of a fixed network."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from legup.arrays import Array
+from legup.errors import InputError, missing_extra
+from legup.networks.layers import Layers
+from legup.networks.networks import Networks
+
+SIGMA = 0.5
+FULL_LIMIT = 500
+"""With more weights than this the covariance is diagonal, since a full one costs their square."""
+_NUMBER_LIMIT = 50_000_000
+
+
+class CmaEs:
+    """When pycma finds that it has converged, it starts again from its mean."""
+
+    def __init__(
+        self, inputs: int, outputs: int, population: int, seed: int, layers: Sequence[int] = (), sigma: float = SIGMA
+    ) -> None:
+        self._layers, self._sigma = Layers(inputs, outputs, layers), sigma
+        if population < 4 or population * self._layers.size > _NUMBER_LIMIT:
+            raise InputError(
+                f"CMA-ES needs a population of 4 or more, and at most {_NUMBER_LIMIT:,} weights in all. "
+                f"This is {population:,} networks of {self._layers.size:,}. Change the population or the layers."
+            )
+        rng = np.random.default_rng(seed)
+        self._options: dict[str, Any] = {
+            "popsize": population,
+            "CMA_diagonal": self._layers.size > FULL_LIMIT,
+            "verbose": -9,
+        }
+        self._options |= {"seed": np.nan, "randn": lambda *shape: rng.standard_normal(shape)}
+        self._options |= {"AdaptSigma": _pycma().sigma_adaptation.CMAAdaptSigmaCSA, "CMA_mirrors": 0}
+        self._options |= {"signals_filename": ""}
+        self._start(np.zeros(self._layers.size))
+
+    def _start(self, mean: Array) -> None:
+        self._strategy = _pycma().CMAEvolutionStrategy(mean, self._sigma, dict(self._options))
+
+    def ask(self) -> Networks:
+        self._asked = self._strategy.ask()
+        return self._layers(self._asked)
+
+    def tell(self, fitness: Array) -> None:
+        self._strategy.tell(self._asked, (-fitness).tolist())
+        if self._strategy.stop():
+            self._start(self._strategy.mean)
+
+
+def _pycma() -> Any:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            import cma
+    except ImportError:
+        raise missing_extra("CMA-ES", "cma") from None
+    return cma

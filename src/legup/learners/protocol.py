@@ -1,0 +1,132 @@
+"""What a learner must offer to be guided, and the checker of that."""
+
+import hashlib
+from collections.abc import Callable
+from typing import Protocol
+
+import numpy as np
+
+from legup.arrays import Array
+from legup.errors import InputError
+from legup.networks.networks import Anatomy, Networks
+from legup.own_code import name_of
+from legup.storage import Document
+
+_TRIAL_GENERATIONS = 3
+
+
+class Learner(Protocol):
+    """Made as `learner(inputs, outputs, population, seed)`. The seed and the fitness told must fix all that it does."""
+
+    def ask(self) -> Networks:
+        """This generation's networks. Called once before each `tell`."""
+
+    def tell(self, fitness: Array) -> None:
+        """(population,) their finite scores; higher is better."""
+
+
+MakeLearner = Callable[[int, int, int, int], Learner]
+
+
+class Resumable:
+    """Any learner, checked as it goes. Its state is all the fitness so far, which a new one is told over again."""
+
+    def __init__(self, make: MakeLearner, inputs: int, outputs: int, population: int, seed: int) -> None:
+        self._make, self._arguments, self._name = make, (inputs, outputs, population, seed), name_of(make)
+        self._learner: Learner | None = None
+        self._told, self._asked, self.generation = np.zeros(0), "", 0
+        self.species = {1: population}
+        self.anatomy: Anatomy = self._networks_of(self._made()).anatomy
+
+    def _made(self) -> Learner:
+        try:
+            learner = self._make(*self._arguments)
+        except TypeError as error:
+            raise InputError(f"Cannot make {self._name}(inputs, outputs, population, seed): {error}.") from error
+        for method in ("ask", "tell"):
+            if not callable(getattr(learner, method, None)):
+                raise InputError(f"{self._name} has no method {method}(). A learner needs ask() and tell(fitness).")
+        return learner
+
+    def _networks_of(self, learner: Learner) -> Networks:
+        networks = learner.ask()
+        if not isinstance(networks, Networks):
+            raise InputError(
+                f"{self._name}.ask() gave {type(networks).__name__}, not networks. Make them with legup.Layers."
+            )
+        anatomy, wanted = networks.anatomy, self._arguments[:3]
+        if (found := (anatomy.inputs, anatomy.outputs, len(networks))) != wanted:
+            raise InputError(f"{self._name}.ask() gave inputs, outputs and population {found}, and needs {wanted}.")
+        if anatomy.activations or anatomy != getattr(self, "anatomy", anatomy):
+            raise InputError(f"{self._name}.ask() must always give one kind of network, with built-in activations.")
+        return networks
+
+    def _caught_up(self) -> Learner:
+        learner, asked = self._made(), ""
+        for fitness in self._told.reshape(self.generation, self._arguments[2]):
+            asked = _hashed(self._networks_of(learner))
+            learner.tell(fitness.copy())
+        if asked != self._asked:
+            raise InputError(
+                f"{self._name} gave other networks this time, for the same seed and fitness. Draw all of a learner's "
+                "randomness from its seed, and resume with the code and versions that it ran with."
+            )
+        return learner
+
+    def ask(self) -> Networks:
+        if self._learner is None:
+            self._learner = self._caught_up()
+        self._networks = self._networks_of(self._learner)
+        return self._networks
+
+    def tell(self, fitness: Array) -> None:
+        assert self._learner is not None
+        refuse_infinite(fitness, self.generation + 1)
+        self._learner.tell(fitness.copy())
+        self._told, self._asked = np.append(self._told, fitness), _hashed(self._networks)
+        self.generation += 1
+
+    def state(self) -> Document:
+        kind = {"recurrent": self.anatomy.recurrent, "signed": self.anatomy.signed}
+        return {"told": self._told, "asked": self._asked} | kind
+
+    def restore(self, state: Document) -> None:
+        self._learner, self._told, self._asked = None, state["told"].astype(np.float64), state["asked"]
+        self.generation = len(self._told.reshape(-1, self._arguments[2]))
+
+
+def _hashed(networks: Networks) -> str:
+    return hashlib.sha256(b"".join(genes.tobytes() for genes in networks.genomes)).hexdigest()[:16]
+
+
+def refuse_infinite(fitness: Array, generation: int) -> None:
+    if not np.isfinite(fitness).all():
+        bad = int(np.isfinite(fitness).argmin())
+        raise InputError(
+            f"Genome {bad} of generation {generation} has fitness "
+            f"{str(fitness[bad]).replace('nan', 'NaN')}. Fitness must be finite: check what computes it."
+        )
+
+
+def check_learner(learner: MakeLearner, inputs: int = 3, outputs: int = 2, population: int = 20) -> None:
+    """Raise InputError unless a learner keeps the protocol, takes any finite fitness, repeats, and climbs."""
+    first, again = (Resumable(learner, inputs, outputs, population, 1) for _ in range(2))
+    noise = np.random.default_rng(0).normal(size=(_TRIAL_GENERATIONS, population))
+    for fitness in (*noise, np.zeros(population), -1e6 - noise[0]):
+        first.ask()
+        first.tell(fitness)
+    again.restore(first.state())
+    again.ask()
+    rising, falling = (_mean_output(Resumable(learner, inputs, outputs, population, 1), sign) for sign in (1, -1))
+    if not rising > falling:
+        raise InputError(
+            f"{name_of(learner)} does not climb: rewarding an output made it no higher than punishing it did. "
+            "Higher fitness is better, so negate it for an optimiser that minimises."
+        )
+
+
+def _mean_output(learner: Resumable, sign: int) -> float:
+    for _ in range(10 * _TRIAL_GENERATIONS):
+        output = learner.ask()(np.ones((1, learner.anatomy.inputs)))[:, 0, 0]
+        learner.tell(sign * np.tanh(output))
+    return float(output.mean())

@@ -1,0 +1,53 @@
+"""From the learner that a user names to one that guided play can drive."""
+
+from functools import partial, update_wrapper
+
+from legup.errors import InputError, suggest
+from legup.guidance.streams import Stream, episode_seeds
+from legup.learners.cma_es import CmaEs
+from legup.learners.protocol import MakeLearner, Resumable
+from legup.own_code import load_function, name_of
+from legup.runs.spec import TrainSpec
+from legup.worlds.world import World
+
+LearnerLike = str | MakeLearner | None
+LEARNERS = {
+    "neat": "Evolves networks and their shape.",
+    "cma-es": "CMA-ES on the weights of a fixed network. Needs the cma extra.",
+}
+
+
+def learner_name(learner: LearnerLike) -> str:
+    if callable(learner):
+        return name_of(learner)
+    name = "neat" if learner is None else str(learner).strip()
+    if name.lower() in LEARNERS:
+        return name.lower()
+    if ":" not in name:
+        raise InputError(
+            f"Unknown learner {name!r}.{suggest(name, LEARNERS)} "
+            f"The choices are {', '.join(LEARNERS)}, or your own as module:Class."
+        )
+    return name
+
+
+def own_learner(learner: LearnerLike) -> MakeLearner | None:
+    """The user's code, if that is what they name in this call."""
+    if callable(learner):
+        return learner
+    return None if learner_name(learner) in LEARNERS else load_function(learner_name(learner))
+
+
+def resumable(spec: TrainSpec, world: World, own: MakeLearner | None) -> Resumable:
+    """Any ask-and-tell learner but NEAT, which keeps its own state."""
+    make = own
+    if spec.learner == "cma-es":
+        make = partial(CmaEs, layers=spec.layers or (), sigma=spec.sigma)
+        update_wrapper(make, CmaEs, updated=())
+    if make is None:
+        raise InputError(
+            f"This run's learner is your own {spec.learner}, and a file never loads code. "
+            "Name it again with --learner module:Class, or learner= in Python."
+        )
+    (seed,) = episode_seeds(spec.seed, Stream.EVOLUTION, 0, 1)
+    return Resumable(make, world.senses.inputs, world.actions.outputs, spec.neat.pop_size, seed)
