@@ -8,15 +8,21 @@ import typer
 from typer import Argument, Option
 
 from legup.cli import options
+from legup.cli.study import is_study, print_study
 from legup.cli.terminal import print_json, print_rows, print_summary, working
 from legup.errors import InputError
 
 
 def show(path: options.RunFile, as_json: options.Json = False) -> None:
-    """Summarise a run."""
+    """Summarise a run or a study."""
     from legup.runs.opening import open_any
 
-    print_summary(open_any(path).summary(), as_json)
+    if is_study(path):
+        from legup.studying import Study
+
+        print_study(Study(path), as_json)
+    else:
+        print_summary(open_any(path).summary(), as_json)
 
 
 def replay(
@@ -93,12 +99,19 @@ def evaluate(
 
 
 def report(
-    paths: Annotated[list[Path], Argument(metavar="RUN...", help="Run files.")],
-    out: Annotated[Path | None, Option(help="The HTML file. By default a fresh path under runs/.")] = None,
+    paths: Annotated[list[Path], Argument(metavar="RUN...", help="Run files, or a study's folder.")],
+    out: Annotated[Path | None, Option(help="The HTML file, or for a study a folder. By default a fresh path.")] = None,
     world: options.OwnWorld = None,
     progress: options.Progress = None,
 ) -> None:
-    """Write one HTML page about some runs."""
+    """Write one HTML page about some runs. A study also gets figures, tables and data."""
+    if studies := list(filter(is_study, paths)):
+        from legup.studying import Study
+
+        if len(paths) > 1:
+            raise InputError(f"{studies[0]} is a study. Report it by itself.")
+        print(Study(paths[0]).report(out))
+        return
     with working(drawing=True):
         from legup.report.game_page import write_game_report
         from legup.report.page import write_report

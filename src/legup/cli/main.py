@@ -8,14 +8,14 @@ from typing import Annotated
 
 import typer
 
-from legup.cli import demo, games, inspect, learn, memories, studio
+from legup.cli import demo, games, inspect, learn, memories, studio, study
 from legup.errors import InputError
 from legup.version import __version__
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False, no_args_is_help=True)
 _COMMANDS: list[Callable[..., None]] = [demo.demo, learn.train, learn.resume, inspect.show, inspect.replay]
 _COMMANDS += [inspect.evaluate, inspect.report, studio.studio, studio.export, inspect.check]
-_COMMANDS += [games.play, games.game, games.tournament]
+_COMMANDS += [games.play, games.game, games.tournament, study.study, study.reproduce]
 for command in _COMMANDS:
     app.command()(command)
 app.command("list")(inspect.list_choices)

@@ -75,3 +75,4 @@ _READERS: dict[str, tuple[Callable[[Path, str], Any], Callable[[Any, str], Game]
     ".toml": (read_toml, _from_toml),
     ".npy": (_read_npy, lambda payoffs, name: Game(payoffs, name=name)),
 }
+GAME_FILES = tuple(_READERS)

@@ -12,8 +12,10 @@ from matplotlib.figure import Figure
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
 """Okabe and Ito's, which colour-blind readers can tell apart."""
 INK, FAINT = "#22223b", "#b9b9c6"
+_UNDATED = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}}
 _STYLE: Any = {
     "svg.fonttype": "none",
+    "pdf.fonttype": 42,
     "text.parse_math": False,
     "font.size": 10,
     "axes.spines.top": False,
@@ -24,14 +26,24 @@ _STYLE: Any = {
 
 
 @contextmanager
-def canvas(width: float = 8.6, height: float = 3.4) -> Iterator[Axes]:
+def sheet(width: float = 8.6, height: float = 3.4) -> Iterator[Figure]:
     with matplotlib.rc_context(_STYLE):
-        yield Figure((width, height), layout="constrained").add_subplot()
+        yield Figure((width, height), layout="constrained")
+
+
+@contextmanager
+def canvas(width: float = 8.6, height: float = 3.4) -> Iterator[Axes]:
+    with sheet(width, height) as figure:
+        yield figure.add_subplot()
+
+
+def short(text: str, length: int = 36) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
 
 
 def picture(axes: Axes, kind: str = "svg") -> bytes:
     """Call inside `canvas`."""
     out, figure = io.BytesIO(), axes.get_figure(root=True)
     assert figure
-    figure.savefig(out, format=kind, dpi=150, metadata={"Date": None, "Creator": None} if kind == "svg" else None)
+    figure.savefig(out, format=kind, dpi=150, metadata=_UNDATED.get(kind))
     return out.getvalue()

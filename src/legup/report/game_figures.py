@@ -7,14 +7,10 @@ from matplotlib.ticker import StrMethodFormatter
 
 from legup.arrays import Array
 from legup.games.solutions import hull
-from legup.report.canvas import COLOURS, FAINT, INK, canvas, picture
+from legup.report.canvas import COLOURS, FAINT, INK, canvas, picture, short
 from legup.runs.game_run import GameRun
 
 _MOST_POINTS, _MOST_BARS = 500, 9
-
-
-def _short(text: str, length: int = 36) -> str:
-    return text if len(text) <= length else text[: length - 1] + "…"
 
 
 def seat_label(run: GameRun, seat: int) -> str:
@@ -37,7 +33,7 @@ def payoff_figure(run: GameRun, bargain: Array) -> bytes:
                 color=colour,
                 linewidth=1.4 if seat else 2.8,
                 marker=dot,
-                label=_short(seat_label(run, seat)),
+                label=short(seat_label(run, seat)),
             )
             axes.axhline(bargain[seat], color=colour, linestyle=":", linewidth=1)
         axes.plot([], [], ":", color=INK, linewidth=1, label="bargaining value")
@@ -62,7 +58,7 @@ def frequency_figure(run: GameRun) -> bytes:
         axes.barh(y - 0.2, overall[shown], 0.38, color=FAINT, label="all rounds")
         if run.rounds == run.spec.rounds:
             axes.barh(y + 0.2, final[shown], 0.38, color=COLOURS[0], label="last tenth")
-        axes.set_yticks(y, [_short("/".join(run.game.named(joint)), 24) for joint in shown.tolist()])
+        axes.set_yticks(y, [short("/".join(run.game.named(joint)), 24) for joint in shown.tolist()])
         axes.invert_yaxis()
         axes.xaxis.set_major_formatter(StrMethodFormatter("{x:.0%}"))
         axes.set_xlabel("Share of rounds")
@@ -80,6 +76,6 @@ def polygon_figure(run: GameRun, floor: Array, bargain: Array) -> bytes:
         axes.plot(*floor[:2], "s", color=INK, markerfacecolor="none", markersize=9, label="maximin")
         axes.plot(*bargain[:2], "*", color=COLOURS[1], markersize=16, label="bargain")
         axes.plot(*final.T, "o", color=COLOURS[0], alpha=0.6, markersize=5, label="trial")
-        axes.set(xlabel=_short(seat_label(run, 0)), ylabel=_short(seat_label(run, 1)))
+        axes.set(xlabel=short(seat_label(run, 0)), ylabel=short(seat_label(run, 1)))
         axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, handletextpad=0.2, columnspacing=1)
         return picture(axes)

@@ -3,8 +3,8 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator
-from typing import Any
 
+from legup.report.text import as_text
 from legup.runs.game_run import GameRun
 from legup.runs.run import Run
 from legup.storage import Document
@@ -31,11 +31,6 @@ def _exchanges(run: Run | GameRun) -> Iterator[tuple[int, Document, Document | N
             yield c.generation, plain | c.notes, c.answer, c.effect
 
 
-def _as_text(value: Any) -> Any:
-    """A spreadsheet runs a cell that starts with one of these as a formula."""
-    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
-
-
 def sessions_csv(runs: Iterable[Run | GameRun]) -> str:
     out = io.StringIO()
     writer = csv.DictWriter(out, COLUMNS)
@@ -56,5 +51,5 @@ def sessions_csv(runs: Iterable[Run | GameRun]) -> str:
                 }
             if lesson and effect and "kept" in effect:
                 row |= {"kept": effect["kept"], "fitness_before": effect["before"], "fitness_after": effect["after"]}
-            writer.writerow({key: _as_text(value) for key, value in row.items()})
+            writer.writerow({key: as_text(value) for key, value in row.items()})
     return out.getvalue()

@@ -1,0 +1,1 @@
+"""Many runs on many workers: conditions, by worlds or games, by seeds."""

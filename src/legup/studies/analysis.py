@@ -1,0 +1,110 @@
+"""What a study found: each condition's scores, and each one's difference from the baseline."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from legup.arrays import Array
+from legup.storage import Document
+from legup.studies.results import Results
+from legup.studies.statistics import Estimate, Paired, estimate, holm, iqm, paired
+
+ALL_TASKS = "all tasks"
+TO_SOLVE = "generations_to_solve"
+
+
+class Score(NamedTuple):
+    measure: str
+    task: str
+    condition: str
+    runs: int
+    mean: Estimate
+    iqm: Estimate
+
+    def row(self) -> Document:
+        return self._asdict() | self.mean.columns("mean") | self.iqm.columns("iqm")
+
+
+class Comparison(NamedTuple):
+    measure: str
+    task: str
+    condition: str
+    baseline: str
+    test: Paired
+    corrected: float
+
+    def row(self) -> Document:
+        test, names = self.test, {key: getattr(self, key) for key in ("measure", "task", "condition", "baseline")}
+        effects = {"cohens_d": test.d, "share_higher": test.higher, "p": test.p, "p_holm": self.corrected}
+        return names | {"pairs": test.pairs} | test.difference.columns("difference") | effects
+
+
+class Analysis:
+    def __init__(self, results: Results) -> None:
+        self.results = results
+        self.measures = ["final_payoff"] if results.kind == "game" else ["fitness"]
+        if any(cell["about"]["goal"] for cell in results.cells.values()):
+            self.measures.append(TO_SOLVE)
+        self.values = {measure: self._table(measure) for measure in self.measures}
+        """By measure and task, (conditions, seeds). NaN is a run that is still to come."""
+
+    def _table(self, measure: str) -> dict[str, Array]:
+        results = self.results
+        with_goal = {task for (task, _), cell in results.cells.items() if cell["about"]["goal"]}
+        table = {
+            task: self._counted(measure, task) for task in results.tasks if measure != TO_SOLVE or task in with_goal
+        }
+        if len(table) > 1:
+            table[ALL_TASKS] = np.mean([_scaled(values) for values in table.values()], axis=0)
+        return table
+
+    def _counted(self, measure: str, task: str) -> Array:
+        """A run that failed counts as never solved, and as the lowest score of any run in its task."""
+        results = self.results
+        samples = [results.samples[task, condition] for condition in results.conditions]
+        values, failed = np.array([one.values[measure] for one in samples]), np.array([one.failed for one in samples])
+        if measure == TO_SOLVE:
+            budgets = [[results.cells[task, name]["about"]["spec"]["generations"]] for name in results.conditions]
+            return np.where(failed, budgets, values)
+        return np.where(failed, np.fmin.reduce(values, axis=None), values)
+
+    def of(self, task: str, condition: str, measure: str = "") -> Array:
+        """By seed. The measure is by default the first."""
+        return self.values[measure or self.measures[0]][task][self.results.conditions.index(condition)]
+
+    @cached_property
+    def scores(self) -> list[Score]:
+        found = []
+        for measure, task in self._measured():
+            for condition, values in zip(self.results.conditions, self.values[measure][task], strict=True):
+                sample = values[~np.isnan(values)]
+                estimates = estimate(sample), estimate(sample, statistic=iqm)
+                found.append(Score(measure, task, condition, len(sample), *estimates))
+        return found
+
+    @cached_property
+    def comparisons(self) -> list[Comparison]:
+        """All of them together are the family that is corrected for."""
+        names = [(measure, task, *pair) for measure, task in self._measured() for pair in self._pairs()]
+        tests = [
+            paired(self.of(task, one, measure), self.of(task, other, measure)) for measure, task, one, other in names
+        ]
+        corrected = holm([test.p for test in tests])
+        return [Comparison(*name, test, p) for name, test, p in zip(names, tests, corrected, strict=True)]
+
+    def _measured(self) -> Iterator[tuple[str, str]]:
+        return ((measure, task) for measure, table in self.values.items() for task in table)
+
+    def _pairs(self) -> Iterator[tuple[str, str]]:
+        conditions = self.results.conditions
+        baselines = list(dict.fromkeys(self.results.spec["baseline"])) or conditions[:1]
+        for number, baseline in enumerate(baselines, 1):
+            yield from ((condition, baseline) for condition in conditions if condition not in baselines[:number])
+
+
+def _scaled(values: Array) -> Array:
+    """From 0 for the task's lowest run to 1 for its highest."""
+    low, high = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
+    return (values - low) / (high - low if high > low else 1)

@@ -1,0 +1,45 @@
+"""The study files that reproduce the two papers, and the names in them that the papers' figures go by."""
+
+from collections.abc import Sequence
+from itertools import product
+from pathlib import Path
+
+from legup.errors import InputError, suggest
+from legup.games.classics import PAPER
+from legup.studies.cells import Cell
+from legup.studies.spec import StudySpec
+
+VARIANTS = BASIC, PROP, STOP, DYN, DYN_STOP = ("Basic", "Prop", "Stop", "Dyn", "Dyn-Stop")
+TAUGHT = INFORMED, UNINFORMED = ("Informed", "Uninformed")
+ASSOCIATES = GIGA_WOLF, Q_LEARNING, SELF = ("giga-wolf", "q-learning", "self")
+BASELINE, GUIDED = "Baseline", "Guided Learning"
+
+
+def match(game: str, associate: str) -> str:
+    """A task's name."""
+    return f"{game}, against {associate}"
+
+
+MATCHES = [match(*pair) for pair in product(PAPER, ASSOCIATES)]
+
+
+def paper_file(name: str) -> Path:
+    files = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}
+    if (plain := name.strip().lower().replace("_", "-")) not in files:
+        raise InputError(f"Unknown paper {name!r}.{suggest(name, files)} The choices are {' and '.join(files)}.")
+    return files[plain]
+
+
+def check_paper(spec: StudySpec, cells: Sequence[Cell]) -> None:
+    """Refuse a study whose report could not have the figures of the paper that it names."""
+    tasks = {cell.task for cell in cells}
+    if spec.paper == "matrix-games":
+        lacking = [f"the task {task!r}" for task in MATCHES if task not in tasks]
+        lacking += [f"a condition {name!r}" for name in (*VARIANTS, *TAUGHT) if name not in spec.conditions]
+    elif spec.paper == "guided-learning":
+        lacking = ["just one world, and no [across]"] * (spec.kind != "world" or len(tasks) > 1)
+        lacking += [f"a condition {name!r}" for name in (BASELINE, GUIDED) if name not in spec.conditions]
+    else:
+        return
+    if lacking:
+        raise InputError(f"the figures of {spec.paper} need {lacking[0]}. For another study, remove the key paper.")

@@ -1,0 +1,104 @@
+"""Where batches go: loky's processes on this machine, or a Dask cluster."""
+
+import logging
+import os
+import time
+from concurrent.futures import Future
+from dataclasses import replace
+from typing import Protocol
+
+import loky
+
+from legup.errors import InputError, missing_extra
+from legup.rollouts.workers import start_worker
+from legup.studies.batches import Batch, Done, run_batch
+
+log = logging.getLogger("legup")
+
+MOST_WORKERS = 1024
+_CONNECT_SECONDS, _RECOUNT_SECONDS = 10, 2
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+"""As Dask sets them for its workers."""
+
+
+class Pool(Protocol):
+    death: type[Exception]
+    """What a batch raises if its worker died."""
+
+    def room(self) -> int:
+        """How many batches to have under way."""
+
+    def submit(self, batch: Batch) -> "Future[Done]": ...
+
+    def close(self) -> None: ...
+
+
+class Local:
+    """An executor for each worker, because a process that dies takes its whole executor with it."""
+
+    death: type[Exception] = loky.BrokenProcessPool
+
+    def __init__(self, workers: int) -> None:
+        self._workers = workers
+        self._latest: dict[loky.ProcessPoolExecutor, Future[Done]] = {}
+
+    def room(self) -> int:
+        return self._workers
+
+    def submit(self, batch: Batch) -> "Future[Done]":
+        executor = next((executor for executor, job in self._latest.items() if job.done()), None)
+        executor = executor or loky.ProcessPoolExecutor(
+            1, initializer=start_worker, initargs=(os.getpid(),), env=_ONE_THREAD
+        )
+        try:
+            self._latest[executor] = executor.submit(run_batch, replace(batch, sources={}))
+        except loky.BrokenProcessPool:
+            del self._latest[executor]
+            return self.submit(batch)
+        return self._latest[executor]
+
+    def close(self) -> None:
+        for executor in self._latest:
+            executor.shutdown(kill_workers=True)
+
+
+class Cluster:
+    """Dask places the batches, and runs again elsewhere those of a worker that is lost."""
+
+    def __init__(self, address: str) -> None:
+        try:
+            from distributed import Client, KilledWorker
+        except ImportError:
+            raise missing_extra("--scheduler", "dask") from None
+        try:
+            self._client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f"Cannot reach a Dask scheduler at {address} ({error}). Give the address that `dask scheduler` prints."
+            ) from None
+        self.death: type[Exception] = KilledWorker
+        self._executor, self._threads, self._recount_at = self._client.get_executor(pure=False), -1, 0.0
+
+    def room(self) -> int:
+        """Two for each thread, so that none waits for the network. Workers may come and go."""
+        if time.monotonic() > self._recount_at:
+            threads = sum(self._client.nthreads().values())
+            if self._threads and not threads:
+                log.warning("The cluster has no workers. The study waits for some; start them with `dask worker`.")
+            self._threads, self._recount_at = threads, time.monotonic() + _RECOUNT_SECONDS
+        return 2 * max(self._threads, 1)
+
+    def submit(self, batch: Batch) -> "Future[Done]":
+        return self._executor.submit(run_batch, batch)
+
+    def close(self) -> None:
+        self._client.close()
+
+
+def open_pool(workers: int | None, scheduler: str | None) -> Pool:
+    """A local worker is started only when there is a batch for it."""
+    if scheduler is not None and workers is not None:
+        raise InputError("Give --workers for this machine or --scheduler for a cluster, not both.")
+    if workers is not None and not (type(workers) is int and 1 <= workers <= MOST_WORKERS):
+        raise InputError(f"--workers should be from 1 to {MOST_WORKERS:,}, not {workers!r}.")
+    return Local(workers or loky.cpu_count()) if scheduler is None else Cluster(scheduler.strip())
