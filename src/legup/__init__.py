@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from legup.runs.opening import open_any as open
     from legup.runs.run import Run
     from legup.runs.tournament import tournament
+    from legup.studying import Study, study
     from legup.teachers.policy import policy_teacher
     from legup.worlds.check import check_world
     from legup.worlds.lesson import Lesson, Question
@@ -44,6 +45,7 @@ _HOMES = {
     "Learner": "learners.protocol:Learner",
     "check_learner": "learners.protocol:check_learner",
     "study": "studying:study",
+    "Study": "studying:Study",
     "Lesson": "worlds.lesson:Lesson",
     "Question": "worlds.lesson:Question",
     "Run": "runs.run:Run",
@@ -60,6 +62,7 @@ _HOMES = {
 }
 __all__ = ["NEAT", "InputError", "Lesson", "Question", "Run", "__version__"]
 __all__ += ["Game", "GameQuestion", "GameRun", "Turn", "load_game", "play", "solve", "tournament"]
+__all__ += ["Study", "study"]
 __all__ += ["check_world", "draw_network", "evaluate", "open", "resume", "train"]
 __all__ += ["Layers", "Learner", "check_learner"]
 __all__ += ["export_memories", "policy_teacher", "restore_memories", "retire_memories"]

@@ -86,7 +86,7 @@ def study(
     """Run what is not yet finished of a study, on all local cores or on the Dask cluster at `scheduler`.
 
     `keys` are those of a study file (docs/studies.md), such as worlds, conditions and seeds. They override `file`.
-    The results go in the folder `out`: by default under runs/, and named for the file or the title.
+    The results go in the folder `out`: by default under runs/, and named for the file, or the title and worlds.
     """
     if not isinstance(file, str | os.PathLike | None):
         raise InputError("The first argument is a study file. Give the keys of one by name: legup.study(worlds=...).")
@@ -97,13 +97,17 @@ def study(
         check_paper(spec, cells)
     except InputError as error:
         raise InputError(f"{path}: {error}" if path else str(error)) from None
-    places = [cell.place[spec.kind] for cell in cells] if keys.get("worlds") or keys.get("games") else []
-    name = [path.stem] if path else [spec.title or "study"]
-    name += [*list(dict.fromkeys(places))[:3]] * (path is not None or not spec.title) + ["quick"] * quick
-    folder = RUNS / re.sub(r"[^\w-]+", "-", "-".join(name)).strip("-")[:80] if out is None else Path(out)
+    places = [cell.place[spec.kind] for cell in cells] if path is None or keys.get(f"{spec.kind}s") else []
+    folder = _usual_folder(path.stem if path else spec.title or "study", places, quick) if out is None else Path(out)
     with closing(open_pool(workers, scheduler)) as pool:
         run_study(spec, cells, sources, pool, folder, watch or (lambda *_: None))
     return Study(folder)
+
+
+def _usual_folder(name: str, places: list[str], quick: bool) -> Path:
+    """The same call always gives the same, so that it carries on."""
+    parts = [name[:60], *(Path(place).name[-30:] for place in list(dict.fromkeys(places))[:3]), *["quick"] * quick]
+    return RUNS / (re.sub(r"[^\w-]+", "-", "-".join(parts)).strip("-") or "study")
 
 
 def _without_nan(row: Document) -> Document:

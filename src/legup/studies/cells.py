@@ -1,14 +1,12 @@
 """A study's cells, each a task under a condition: put together, checked, and given a key that a change would alter."""
 
-import hashlib
-import json
 import os
 import sys
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import cloudpickle
 
@@ -19,13 +17,13 @@ from legup.runs import game_spec
 from legup.runs import spec as train_spec
 from legup.settings import merged
 from legup.storage import Document
-from legup.studies.luggage import packer, with_files
+from legup.studies.luggage import located, packer, with_files
 from legup.studies.outcomes import build
 from legup.studies.own_modules import OwnModules, Sources
 from legup.studies.spec import StudySpec, Table, refuse_repeats
 
 _NOT_SETTINGS = {
-    "world": ("teacher", "config", "progress", "memories", "start_from", "activations", "similarity"),
+    "world": ("learner", "teacher", "config", "progress", "memories", "start_from", "activations", "similarity"),
     "game": ("teacher", "config", "player", "against"),
 }
 _REFUSED = {
@@ -37,8 +35,7 @@ _REFUSED = {
 _PEOPLE = ("human", "terminal")
 
 
-@dataclass(frozen=True)
-class Cell:
+class Cell(NamedTuple):
     task: str
     place: Table
     """The task's world or game, and its values from `across`."""
@@ -55,43 +52,36 @@ def cells_of(spec: StudySpec, folder: Path) -> tuple[list[Cell], Sources]:
     """Also the user's modules that a distant worker needs. Files and modules are looked for from `folder`."""
     if str(folder.resolve()) not in sys.path:
         sys.path.append(str(folder.resolve()))
-    common = _layer(spec.settings, spec.kind, "[settings]")
-    conditions = {name: _layer(table, spec.kind, f"the condition {name!r}") for name, table in spec.conditions.items()}
-    tasks, cells, own, pack = list(_tasks(spec)), list[Cell](), OwnModules(), packer()
+    layer = partial(_layer, spec.kind, folder)
+    common = layer(spec.settings, "[settings]")
+    conditions = {name: layer(table, f"the condition {name!r}") for name, table in spec.conditions.items()}
+    tasks, cells, own, pack = list(_tasks(spec, layer)), list[Cell](), OwnModules(), packer()
     refuse_repeats((task for task, *_ in tasks), "task")
     for (task, place, where, crossed), (name, condition) in product(tasks, conditions.items()):
         try:
             if _both_set(crossed, condition):
                 raise InputError("it sets what [across] sets too. Keep one.")
-            arguments = _flat(merged(common, crossed, condition)) | {spec.kind: where}
-            arguments = with_files(arguments, lambda path, prefix: f"{prefix}{folder / path.expanduser()}")
+            arguments = _flat(merged(common, crossed, condition)) | located({spec.kind: where}, folder)
             about, packed = _checked(arguments), with_files(arguments, pack)
         except InputError as error:
             raise InputError(f"the condition {name!r} in {task}: {error}") from None
-        identity = json.dumps([own.identity(packed), about["fingerprint"]], sort_keys=True)
-        cells.append(Cell(task, place, name, hashlib.sha256(identity.encode()).hexdigest(), _parcel(packed), about))
+        cells.append(Cell(task, place, name, own.identity([packed, about["fingerprint"]]), _parcel(packed), about))
     beside = {folder.resolve(), Path.cwd().resolve(), Path(sys.path[0]).resolve()}
     return cells, merged(*(sources for root, sources in own.found.items() if root in beside))
 
 
-def _tasks(spec: StudySpec) -> Iterator[tuple[str, Table, Any, Table]]:
+def _tasks(spec: StudySpec, layer: Callable[[Table, str], Table]) -> Iterator[tuple[str, Table, Any, Table]]:
     """Each task's name, that name in parts, its world or game, and its settings."""
     crossings = [dict(zip(spec.across, values, strict=True)) for values in product(*spec.across.values())]
-    layers = [_layer(crossing, spec.kind, "[across]") for crossing in crossings]
+    layers = [layer(crossing, "[across]") for crossing in crossings]
     for number, where in enumerate(spec.worlds or spec.games, 1):
-        unnamed = not (
-            isinstance(where, str | os.PathLike) or callable(where) or getattr(where, "name", "game") != "game"
-        )
-        name = f"{spec.kind} {number}" if unnamed else str(plain(where)).strip()
-        for crossing, layer in zip(crossings, layers, strict=True):
+        has_name = isinstance(where, str | os.PathLike) or callable(where) or getattr(where, "name", "game") != "game"
+        name = str(plain(where)).strip() if has_name else f"{spec.kind} {number}"
+        for crossing, settings in zip(crossings, layers, strict=True):
             parts = {key: _in_words(plain(value)) for key, value in crossing.items()}
             task = ", ".join([name, *(f"{key} {value}" for key, value in parts.items())])
-            yield (
-                task,
-                {spec.kind: name} | {key.replace(spec.kind, f"{spec.kind}_setting"): parts[key] for key in parts},
-                where,
-                layer,
-            )
+            columns = {key + "_setting" * (key == spec.kind): value for key, value in parts.items()}
+            yield task, {spec.kind: name} | columns, where, settings
 
 
 def _in_words(value: Any) -> Any:
@@ -111,22 +101,32 @@ def plain(value: Any) -> Any:
     return value if isinstance(value, str | int | float | None) else str(value)
 
 
-def _layer(table: Table, kind: str, where: str) -> Table:
+def _layer(kind: str, folder: Path, table: Table, where: str) -> Table:
     """With shorthands such as `population` put in their tables, so that a later layer wins however it is spelt."""
     given = {key: value for key, value in table.items() if value is not None}
     try:
-        for key in given:
-            if key in _REFUSED or (key == "world" and not isinstance(given[key], Mapping)):
-                raise InputError(f"{key} cannot be set here. {_REFUSED.get(key, _REFUSED['out'])}.")
+        for key, value in given.items():
+            _check_setting(kind, key, value)
+        given = located(_flat(given) if kind == "world" else given, folder)
         apart = {key: given.pop(key) for key in _NOT_SETTINGS[kind] if key in given}
-        for key, value in apart.items():
-            if key != "activations" and not all(map(_can_name, value if isinstance(value, list | tuple) else [value])):
-                raise InputError(f"{key} = {value!r:.60}: it should be a name, in quotes.")
         if kind == "world":
             return train_spec.nested(given) | apart
         return game_spec.GameSpec.checked(game_spec.nested(given)).model_dump(exclude_unset=True) | apart
     except InputError as error:
         raise InputError(f"{where}: {error}") from None
+
+
+def _check_setting(kind: str, key: str, value: Any) -> None:
+    if key in _REFUSED or (key == "world" and not isinstance(value, Mapping)):
+        raise InputError(f"{key} cannot be set here. {_REFUSED.get(key, _REFUSED['out'])}.")
+    if key in _NOT_SETTINGS[kind] and key != "activations":
+        several = isinstance(value, list | tuple)
+        if several and key not in ("against", "memories"):
+            raise InputError(
+                f"{key} takes one name. To try several, make conditions of them or put the list in [across]."
+            )
+        if not all(map(_can_name, value if several else [value])):
+            raise InputError(f"{key} = {value!r:.60}: it should be a name, in quotes.")
 
 
 def _can_name(value: Any) -> bool:

@@ -42,15 +42,22 @@ def with_files(arguments: Table, change: Callable[[Any, str], Any]) -> Table:
     def several(value: Any) -> Any:
         return [one(item) for item in value] if isinstance(value, list | tuple) else one(value)
 
+    def level(args: Any) -> Any:
+        return args | {"level": one(args["level"], (".txt",))} if isinstance(args, dict) and "level" in args else args
+
     readers: dict[str, Callable[[Any], Any]] = {
-        "world": lambda value: one(value, (".txt",)),
-        "world_args": lambda args: args | {key: one(args[key], (".txt",)) for key in args.keys() & {"level"}},
+        "world": lambda value: one(value, (".txt", ".nes")),
+        "world_args": level,
         "game": lambda value: one(value, GAME_FILES),
         "teacher": lambda value: one(value, prefix=AGENT),
-        **dict.fromkeys(("config", "start_from"), one),
+        **dict.fromkeys(("config", "start_from", "rom", "profile"), one),
         "memories": several,
     }
     return {key: readers[key](value) if key in readers else value for key, value in arguments.items()}
+
+
+def located(arguments: Table, folder: Path) -> Table:
+    return with_files(arguments, lambda path, prefix: f"{prefix}{folder / path.expanduser()}")
 
 
 def packer() -> Callable[[Path, str], File]:

@@ -3,11 +3,11 @@
 import ast
 import hashlib
 import inspect
+import json
 import os
 import re
-import site
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
@@ -18,11 +18,8 @@ import numpy as np
 from legup.own_code import name_of
 
 _NAMED = re.compile(r"([\w.]+):[\w./-]+")
-_INSTALLED = tuple(
-    os.path.join(folder, "")  # noqa: PTH118
-    for folder in (sys.prefix, sys.base_prefix, site.getusersitepackages(), Path(__file__).parents[1])
-)
-_DEEPEST = 8
+_INSTALLED = {"site-packages", "dist-packages"}
+_DEEPEST = 60
 
 Sources = dict[str, bytes]
 """The text of modules, by their paths from the folder that they are imported from."""
@@ -34,9 +31,19 @@ class OwnModules:
         """By the folder that they are imported from."""
         self._digests: dict[str, str] = {}
 
-    def identity(self, value: Any, depth: int = 0) -> Any:
-        """JSON values that change when `value` does, or the code that it names or is made of."""
-        inner = partial(self.identity, depth=depth + 1)
+    def identity(self, value: Any) -> str:
+        """A hash that changes when `value` does, or the code that it names or is made of."""
+        return self._hashed(value, {}, 0)
+
+    def _hashed(self, value: Any, seen: dict[int, tuple[Any, str]], depth: int) -> str:
+        """`seen` ends cycles, and holds on to what it has met so that no id is used again."""
+        if id(value) not in seen and depth < _DEEPEST:
+            seen[id(value)] = value, ""
+            parts = self._parts(value, partial(self._hashed, seen=seen, depth=depth + 1))
+            seen[id(value)] = value, hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+        return seen.get(id(value), (value, ""))[1]
+
+    def _parts(self, value: Any, inner: Callable[[Any], str]) -> Any:
         if isinstance(value, str):
             named = _NAMED.fullmatch(value.strip())
             digest = named and self._digest(named[1].removesuffix(".py"))
@@ -46,16 +53,14 @@ class OwnModules:
         if isinstance(value, bytes | np.ndarray | np.generic):
             content = value if isinstance(value, bytes) else repr((value.shape, value.dtype)).encode() + value.tobytes()
             return hashlib.sha256(content).hexdigest()
-        if depth > _DEEPEST:
-            return None
         if isinstance(value, Mapping):
             return {key if isinstance(key, str) else repr(key): inner(item) for key, item in value.items()}
         if isinstance(value, list | tuple | set | frozenset):
             items = [inner(item) for item in value]
-            return items if isinstance(value, list | tuple) else sorted(items, key=repr)
-        return self._code_identity(value, inner)
+            return items if isinstance(value, list | tuple) else sorted(items)
+        return self._code_parts(value, inner)
 
-    def _code_identity(self, value: Any, inner: Any) -> Any:
+    def _code_parts(self, value: Any, inner: Callable[[Any], str]) -> Any:
         if isinstance(value, ModuleType):
             return [value.__name__, self._digest(value.__name__)]
         if isinstance(value, CodeType):
@@ -80,10 +85,10 @@ class OwnModules:
         """Of a module of the user's, with its package and what they import from beside them. Empty for any other."""
         top = module.partition(".")[0]
         if top not in self._digests:
-            loaded = sys.modules.get(top) if top != "__main__" else None
+            loaded = sys.modules.get(top) if top not in ("__main__", "legup", *sys.stdlib_module_names) else None
             home = next(iter(getattr(loaded, "__path__", ())), getattr(loaded, "__file__", None))
             self._digests[top] = ""
-            if home and not home.startswith(_INSTALLED):
+            if home and _INSTALLED.isdisjoint(Path(home).parts):
                 root = Path(home).resolve().parent
                 sources = _gathered(root, top, {})
                 self.found.setdefault(root, {}).update(sources)

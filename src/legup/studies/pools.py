@@ -3,7 +3,9 @@
 import logging
 import os
 import time
+from collections.abc import Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Protocol
 
@@ -16,6 +18,8 @@ from legup.studies.batches import Batch, Done, run_batch
 log = logging.getLogger("legup")
 
 MOST_WORKERS = 1024
+CARRY_ON = "Finished runs are saved: give the same command again to carry on."
+LOST = f"The connection to the scheduler was lost. {CARRY_ON}"
 _CONNECT_SECONDS, _RECOUNT_SECONDS = 10, 2
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 """As Dask sets them for its workers."""
@@ -82,14 +86,25 @@ class Cluster:
     def room(self) -> int:
         """Two for each thread, so that none waits for the network. Workers may come and go."""
         if time.monotonic() > self._recount_at:
-            threads = sum(self._client.nthreads().values())
+            with self._in_touch():
+                threads = sum(self._client.nthreads().values())
             if self._threads and not threads:
                 log.warning("The cluster has no workers. The study waits for some; start them with `dask worker`.")
             self._threads, self._recount_at = threads, time.monotonic() + _RECOUNT_SECONDS
         return 2 * max(self._threads, 1)
 
     def submit(self, batch: Batch) -> "Future[Done]":
-        return self._executor.submit(run_batch, batch)
+        with self._in_touch():
+            return self._executor.submit(run_batch, batch)
+
+    @contextmanager
+    def _in_touch(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if isinstance(error, OSError) or self._client.status != "running":
+                raise InputError(LOST) from error
+            raise
 
     def close(self) -> None:
         self._client.close()

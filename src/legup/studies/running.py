@@ -17,7 +17,7 @@ from legup.studies.batches import BATCH_SECONDS, Batch, Done
 from legup.studies.cells import Cell, plain
 from legup.studies.outcomes import CURVES, Outcome
 from legup.studies.own_modules import Sources
-from legup.studies.pools import Pool
+from legup.studies.pools import CARRY_ON, LOST, Pool
 from legup.studies.spec import StudySpec
 from legup.version import __version__
 
@@ -136,6 +136,8 @@ def _results(queues: deque[_Queue], pool: Pool, blank: Batch) -> Iterator[list[t
 
 def _result(job: "Future[Done]", pool: Pool) -> Done | None:
     """A run's own errors are in its outcome, so any that is raised here would meet every other batch too."""
+    if job.cancelled():
+        raise InputError(LOST)
     try:
         return job.result()
     except pool.death:
@@ -143,10 +145,9 @@ def _result(job: "Future[Done]", pool: Pool) -> Done | None:
     except InputError:
         raise
     except Exception as error:
-        cause = "the scheduler was lost" if job.cancelled() else f"{type(error).__name__}: {error}"
         raise InputError(
-            f"The workers cannot go on ({cause}). They and their scheduler need legup, and whatever your own code "
-            "imports. Finished runs are saved: give the same command again to carry on."
+            f"The workers cannot go on ({type(error).__name__}: {error}). They and their scheduler need legup, and "
+            f"whatever your own code imports. {CARRY_ON}"
         ) from error
 
 
@@ -168,7 +169,7 @@ def run_file(folder: Path, condition: str, key: str, seed: int) -> Path:
 
 def _keep(record: Record, cell: Cell, folder: Path) -> None:
     """The worker knew the run's files by temporary names."""
-    record.header["spec"]["teacher"] = cell.about["spec"]["teacher"]
+    record.header["spec"] |= cell.about["spec"]
     if "world" in record.header:
         record.header["world"]["name"] = cell.about["name"]
     path = run_file(folder, cell.condition, cell.key, record.header["spec"]["seed"])

@@ -91,10 +91,10 @@ def refuse_repeats(names: Iterable[Any], what: str) -> None:
 def read_study(file: Path | None, arguments: Table, quick: bool = False) -> StudySpec:
     """`arguments` override the file's `[quick]` table, which if wanted overrides the rest of it."""
     source = str(file or "")
-    values = merged(read_toml(file, "study file", named="conditions") if file else {})
-    smaller = arguments.pop("quick", values.pop("quick", None))
+    values = read_toml(file, "study file", named="conditions") if file else {}
+    smaller = values.pop("quick", None)
     if not isinstance(smaller, dict | None) or (quick and smaller is None):
-        raise InputError(f"{source}: --quick needs a table headed [quick], with the keys to change, such as seeds.")
+        raise InputError(f"{file or 'The study'} needs a table headed [quick], of the keys that --quick changes.")
     given = {key: value for key, value in arguments.items() if value is not None}
     for key in (*values, *(smaller or ()), *given):
         _check_key(key, source)

@@ -1,0 +1,91 @@
+"""A real scheduler and workers on loopback. Each has a folder of its own, and sees none of the study's files."""
+
+import json
+import subprocess
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from own_studies import ONE_QUESTION, begun, repeatable, until
+
+import legup
+
+LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+
+
+@pytest.fixture
+def cluster(tmp_path, monkeypatch):
+    import distributed  # noqa: F401
+
+    monkeypatch.setenv("STUDY_LOG", str(tmp_path))
+    with ExitStack() as stack:
+
+        def start(name, *command):
+            (tmp_path / name).mkdir()
+            process = stack.enter_context(subprocess.Popen([sys.executable, "-m", *command], cwd=tmp_path / name))
+            stack.callback(process.kill)
+            return process
+
+        file = tmp_path / "scheduler.json"
+        scheduler = start("head", "dask", "scheduler", "--port", "0", "--scheduler-file", str(file), *LOOPBACK)
+        until(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
+        address = json.loads(file.read_text())["address"]
+        options = [address, "--no-nanny", "--nthreads", "2", "--local-directory", ".", *LOOPBACK]
+        workers = [start(f"worker{number}", "dask", "worker", *options) for number in (1, 2)]
+
+        def study():
+            Path("study.toml").write_text(ONE_QUESTION)
+            Path("hold").write_text("15")
+            return start("client", "legup", "study", "../study.toml", "--scheduler", address, "--out", "../far")
+
+        yield SimpleNamespace(address=address, scheduler=scheduler, workers=workers, study=study)
+
+
+@pytest.mark.extra
+def test_a_worker_killed_in_the_middle_changes_nothing(cluster):
+    study = cluster.study()
+    seed, victim = until(lambda: next((run for run in begun(".") if run[0] >= 15), None))
+    next(worker for worker in cluster.workers if worker.pid == victim).kill()
+    Path("hold").write_text("99")
+    assert study.wait(120) == 0
+    assert {worker for one, worker in begun(".") if one == seed} == {worker.pid for worker in cluster.workers}
+    assert repeatable("far") == repeatable(legup.study("study.toml", workers=1).folder)
+    assert "distributed" in legup.Study("far").results.versions
+
+
+@pytest.mark.extra
+def test_a_lost_scheduler_is_named_and_the_study_can_be_finished_here(cluster):
+    study = cluster.study()
+    until(lambda: any(seed >= 15 for seed, _ in begun(".")) and legup.Study("far").results.counts()["finished"])
+    cluster.scheduler.kill()
+    assert study.wait(120) == 2
+    Path("hold").write_text("99")
+    assert legup.study("study.toml", out="far", workers=1).summary()["finished"] == 40
+
+
+@pytest.mark.extra
+def test_files_and_modules_travel_and_a_worker_forgets_the_last_studys(cluster):
+    Path("lab/coaching").mkdir(parents=True)
+    Path("lab/pit.txt").write_text("S" + "." * 30 + "P....F\n" + "#" * 12 + "...." + "#" * 21 + "\n")
+    Path("lab/small.toml").write_text("population = 4\ngenerations = 8\nhold = 500\nguidance.stall = 1\n")
+    Path("lab/coaching/__init__.py").write_text("from coaching_rules import teach\n")
+    Path("lab/study.toml").write_text(
+        'worlds = ["pit.txt"]\nseeds = 6\n[settings]\nconfig = "small.toml"\nteacher = "coaching:teach"'
+    )
+    for rule, answers in (
+        ("def teach(question): pass", False),
+        ("from legup.teachers.simulated import random as teach", True),
+    ):
+        Path("lab/coaching_rules.py").write_text(rule)
+        far = legup.study("lab/study.toml", scheduler=cluster.address, out="far")
+        assert any(row["asked"] for row in far.runs()) and any(row["answered"] for row in far.runs()) == answers
+    assert repeatable("far") == repeatable(legup.study("lab/study.toml", workers=1).folder)
+
+
+def test_without_dask_the_message_gives_the_install_command(monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(legup.InputError, match=r"pip install '\.\[dask\]'"):
+        legup.study(games="chicken", scheduler="tcp://127.0.0.1:1")
+    assert not list(Path().iterdir())

@@ -1,0 +1,188 @@
+import json
+import logging
+import shutil
+import signal
+import sqlite3
+import subprocess
+import sys
+from collections import Counter, deque
+from concurrent.futures import Future
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from own_studies import ONE_QUESTION, begun, repeatable, until
+
+import legup
+from legup.studies import running
+from legup.studies.batches import Batch, Done
+from legup.studies.cells import Cell
+from legup.studies.outcomes import Outcome
+
+MATCH = {"player": "ga-basic", "against": "q-learning", "rounds": 5000}
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+
+
+def test_each_run_is_the_one_that_train_gives_and_can_be_kept():
+    Path("lab").mkdir()
+    Path("lab/pit.txt").write_text("S.......P.........F\n###########...#####\n")
+    mentor = legup.train("platformer", teacher="search", seed=1, generations=9, population=10, out="lab/mentor.legup")
+    Path("lab/study.toml").write_text("""
+        worlds = ["pit.txt", "platformer:2"]
+        seeds = [5, 3]
+        keep_runs = true
+        settings = { population = 10, generations = 12 }
+        conditions.search = { teacher = "search" }
+        conditions.pupil = { teacher = "agent:mentor.legup", memories = "mentor.legup" }
+    """)
+    study = legup.study("lab/study.toml", workers=2)
+    ways = {"search": {"teacher": "search"}, "pupil": {"teacher": f"agent:{mentor.path}", "memories": mentor}}
+    curves, rows = list(study.curves()), study.runs()
+    assert len(rows) == 8 and any(row["answered"] for row in rows) and study.folder == Path("runs/study")
+    for row in rows:
+        world = row["world"].replace("pit", "lab/pit")
+        run = legup.train(world, seed=row["seed"], population=10, generations=12, **ways[row["condition"]])
+        summary, kept = run.summary(), legup.open(row["file"])
+        assert (row["digest"], row["fitness"]) == (run.digest, summary["champion_fitness"])
+        assert (row["solved"], row["generations_to_solve"]) == (bool(run.solved_at), run.solved_at or 12)
+        assert (kept.digest, kept.world, kept.spec) == (run.digest, run.world, run.spec)
+        own = [point for point in curves if all(point[key] == row[key] for key in ("world", "condition", "seed"))]
+        assert [point["best"] for point in own] == run.best
+        assert all(own[-1][key] == summary[key] for key in ("world_steps", "teacher_steps", "answered"))
+
+
+def test_each_run_of_a_game_is_the_one_that_play_gives_at_any_number_of_workers():
+    keys = {"games": [np.array([[[3, 0], [5, 1]], [[2, 5], [0, 1]]])], "seeds": 30, "settings": MATCH | {"seat": 2}}
+    keys["conditions"] = {"taught": {"teacher": lambda question: [1] * len(question.histories)}}
+    one, two = (legup.study(out=f"on{workers}", workers=workers, **keys) for workers in (1, 2))
+    assert repeatable(one.folder) == repeatable(two.folder)
+    run = legup.play(keys["games"][0], seed=30, **keys["settings"], **keys["conditions"]["taught"])
+    row = one.runs()[-1]
+    assert (row["digest"], [row["others_final_payoff"], row["final_payoff"]]) == (run.digest, run.final_payoffs[0])
+
+
+@pytest.mark.parametrize("how", ["kill", "interrupt"])
+def test_a_study_that_is_stopped_carries_on_without_repeating_a_finished_run(how, cli, monkeypatch, tmp_path):
+    monkeypatch.setenv("STUDY_LOG", str(tmp_path))
+    Path("study.toml").write_text(ONE_QUESTION)
+    Path("hold").write_text("3")
+    command = [sys.executable, "-m", "legup", "study", "study.toml", "--workers", "2"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        until(lambda: len({worker for seed, worker in begun(".") if seed >= 3}) == 2)
+        until(lambda: legup.Study("runs/study").results.counts()["finished"] == 2)
+        assert "Another process" in cli("study", "study.toml", status=2).stderr
+        process.kill() if how == "kill" else process.send_signal(signal.SIGINT)
+        said = process.stderr.read()  # which ends only when the workers have gone too
+    assert how == "kill" or (process.returncode == 130 and "carry on" in said and "Traceback" not in said)
+    assert Counter(row["status"] for row in legup.Study("runs/study").runs()) == {"finished": 2, "waiting": 38}
+    assert "38 runs are still to come" in legup.Study("runs/study").report().read_text("utf-8")
+
+    Path("hold").write_text("99")
+    assert json.loads(cli("study", "study.toml", "--no-report", "--json").stdout)["finished"] == 40
+    counts = Counter(seed for seed, _ in begun("."))
+    assert (counts[1], counts[2], counts.total()) == (1, 1, 42)
+    assert repeatable("runs/study") == repeatable(legup.study("study.toml", out="unbroken", workers=1).folder)
+
+
+def test_a_run_that_raises_or_crashes_is_reported_counted_and_tried_again(cli):
+    Path("study.toml").write_text(ONE_QUESTION.replace("logged", "touchy").replace("40", "8") + "[conditions.alone]")
+    result = cli("study", "study.toml", "--json", status=1)
+    summary = json.loads(result.stdout)
+    assert (summary["finished"], [failure["seed"] for failure in summary["failures"]]) == (14, [2, 4])
+    assert "RuntimeError: the cable" in result.stderr and "worker died" in summary["failures"][1]["error"]
+    assert "the cable &lt;b&gt;fell" in Path(summary["report"]).read_text("utf-8")
+    payoffs = [row["final_payoff"] for row in legup.Study("runs/study").runs()]
+    lowest = min(payoff for payoff in payoffs if payoff is not None)
+    assert summary["scores"][0]["mean"] == pytest.approx(np.mean([payoff or lowest for payoff in payoffs[:8]]))
+    assert (summary["scores"][0]["runs"], summary["comparisons"][0]["pairs"]) == (8, 8)
+
+    Path("mended").touch()
+    assert legup.study("study.toml", workers=1).summary()["finished"] == 16
+
+
+def test_a_changed_spec_is_never_mixed_with_old_results_and_an_unchanged_part_is_not_run_again(caplog, monkeypatch):
+    def run(seeds, noise):
+        conditions, tallies = {"plain": {}, "noisy": {"noise": noise}}, []
+        keys = {"games": "chicken", "seeds": seeds, "settings": MATCH, "conditions": conditions}
+        study = legup.study(workers=1, watch=lambda _, tally: tallies.append(tally), **keys)
+        return tallies[0].finished, [row["digest"] for row in study.runs()]
+
+    _, before = run(3, 0.1)
+    with caplog.at_level(logging.WARNING):
+        reused, after = run(4, 0.2)
+    assert (reused, after[:3]) == (3, before[:3]) and "3 finished runs are not of this spec" in caplog.text
+    assert after[4:] == [legup.play("chicken", seed=seed, noise=0.2, **MATCH).digest for seed in (1, 2, 3, 4)]
+    assert run(3, 0.1) == (6, before)
+    monkeypatch.setattr(running, "__version__", "99")
+    with pytest.raises(legup.InputError, match="Finish the study with that version"):
+        run(5, 0.1)
+
+
+class Flaky:
+    """A pool whose batches take `seconds` a run, end early at chance, and die of the seeds in `fatal`."""
+
+    death = ChildProcessError
+
+    def __init__(self, room, seconds, fatal, rng):
+        self.room, self.seconds, self.fatal, self.rng, self.batches = lambda: room, seconds, fatal, rng, 0
+
+    def submit(self, batch):
+        job, seeds = Future(), batch.seeds[: self.rng.randint(1, len(batch.seeds))] if self.rng else batch.seeds
+        self.batches += 1
+        if self.fatal & set(batch.seeds):
+            job.set_exception(ChildProcessError())
+        else:
+            job.set_result(Done([Outcome(seed, {}, np.empty(0)) for seed in seeds], self.seconds * len(seeds), {}))
+        return job
+
+
+def outcomes_from(pool, sizes):
+    cells = [Cell("", {}, "", str(number), b"", {}) for number in range(len(sizes))]
+    queues = deque(running._Queue(cell, deque(range(size))) for cell, size in zip(cells, sizes, strict=True))
+    found = running._results(queues, pool, Batch(b"", [], False, {}, ""))
+    return sorted((int(cell.key), one.seed, bool(one.error)) for arrived in found for cell, one, _ in arrived)
+
+
+@given(
+    st.lists(st.integers(1, 60), min_size=1, max_size=4), st.integers(1, 5), st.sets(st.integers(0, 59)), st.randoms()
+)
+def test_every_run_is_settled_once_and_only_those_that_kill_a_worker_fail(sizes, room, fatal, rng):
+    expected = [(cell, seed, seed in fatal) for cell, size in enumerate(sizes) for seed in range(size)]
+    assert outcomes_from(Flaky(room, 0.02, fatal, rng), sizes) == expected
+
+
+@pytest.mark.parametrize(("seconds", "least", "most"), [(0.001, 4, 10), (2, 1000, 1000)])
+def test_tiny_runs_are_batched_and_long_ones_are_not(seconds, least, most):
+    pool = Flaky(2, seconds, set(), None)
+    assert len(outcomes_from(pool, [1000])) == 1000 and least <= pool.batches <= most
+
+
+def test_results_of_format_1():
+    """Like the other fixtures, this file is never made again."""
+    study = legup.Study(shutil.copy(FIXTURES / "format-1.study", "results.study"))
+    assert [(row["condition"], row["seed"], row["fitness"]) for row in study.runs()] == [
+        ("alone", 1, 515),
+        ("alone", 2, 435),
+        ("taught", 1, 995),
+        ("taught", 2, 1544),
+    ]
+    assert study.report().is_file()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ("UPDATE runs SET json = replace(json, '1', '2')", "checksum"),
+        ("DROP TABLE plan", "damaged"),
+        ("PRAGMA user_version = 99", "Upgrade legup"),
+        ("UPDATE file SET kind = 'run'", "is a run file"),
+    ],
+)
+def test_a_damaged_results_file_is_named(change, message):
+    with closing(sqlite3.connect(shutil.copy(FIXTURES / "format-1.study", "results.study"))) as database, database:
+        database.execute(change)
+    with pytest.raises(legup.InputError, match=message):
+        legup.Study(".").runs()
