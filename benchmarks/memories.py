@@ -8,7 +8,6 @@ from unittest import mock
 import numpy as np
 import peer_neat
 from scipy.optimize import minimize
-from scipy.stats import bootstrap
 from timing import seconds
 
 import legup
@@ -19,6 +18,7 @@ from legup.networks.genes import join
 from legup.networks.networks import Networks
 from legup.rollouts.choice import open_rollouts
 from legup.runs.stored_world import recipe_of
+from legup.studies.statistics import estimate
 
 LEVELS = [f"platformer:{number}" for number in range(201, 211)]
 NEW_LEVELS = [f"platformer:{number}" for number in range(301, 321)]
@@ -38,11 +38,8 @@ def interval(*samples, digits=1):
     def statistic(a, b=None, axis=-1):
         return np.mean(a, axis) / (1 if b is None else np.mean(b, axis))
 
-    value = statistic(*samples)
-    if not any(np.ptp(np.asarray(sample, float)) for sample in samples):
-        return f"{value:.{digits}f}"
-    low, high = bootstrap(samples, statistic, paired=True, method="percentile", rng=0).confidence_interval
-    return f"{value:.{digits}f} ({low:.{digits}f}-{high:.{digits}f})"
+    value, low, high = estimate(*samples, statistic=statistic)
+    return f"{value:.{digits}f}" + f" ({low:.{digits}f}-{high:.{digits}f})" * (low < high)
 
 
 def gains_of(runs):

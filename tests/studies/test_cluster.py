@@ -1,6 +1,7 @@
 """A real scheduler and workers on loopback. Each has a folder of its own, and sees none of the study's files."""
 
 import json
+import socket
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -11,6 +12,7 @@ import pytest
 from own_studies import ONE_QUESTION, begun, repeatable, until
 
 import legup
+from legup.studies import pools
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
@@ -84,8 +86,24 @@ def test_files_and_modules_travel_and_a_worker_forgets_the_last_studys(cluster):
     assert repeatable("far") == repeatable(legup.study("lab/study.toml", workers=1).folder)
 
 
-def test_without_dask_the_message_gives_the_install_command(monkeypatch):
+@pytest.fixture
+def deaf_address():
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"tcp://127.0.0.1:{held.getsockname()[1]}"
+
+
+@pytest.mark.extra
+def test_a_wrong_address_is_named_and_nothing_is_written(deaf_address, monkeypatch):
+    monkeypatch.setattr(pools, "_CONNECT_SECONDS", 0.5)
+    for address in (deaf_address, "no port", ""):
+        with pytest.raises(legup.InputError, match="Cannot reach a Dask scheduler"):
+            legup.study(games="chicken", scheduler=address)
+    assert not list(Path().iterdir())
+
+
+def test_without_dask_the_message_gives_the_install_command(deaf_address, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(legup.InputError, match=r"pip install '\.\[dask\]'"):
-        legup.study(games="chicken", scheduler="tcp://127.0.0.1:1")
+        legup.study(games="chicken", scheduler=deaf_address)
     assert not list(Path().iterdir())

@@ -1,5 +1,6 @@
 """The `legup` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import io
 import sys
 import traceback
 from collections.abc import Callable
@@ -34,6 +35,8 @@ def _about(_: Annotated[bool, typer.Option("--version", callback=_version, help=
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a user's names may not fit the terminal's encoding
     try:
         app(prog_name="legup")
     except Exception as error:

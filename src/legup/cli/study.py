@@ -95,7 +95,9 @@ def print_study(done: "Study", as_json: bool, page: Path | None = None) -> None:
         print_rows([["held" if claim.held else "NOT HELD", claim.text] for claim in claims])
     else:
         header, *rows = score_table(done.analysis, done.analysis.measures[0]).shown()
-        print_rows([header, *rows[-_MOST_ROWS:]])
+        print_rows([header, *([cell.replace("\u2212", "-") for cell in row] for row in rows[-_MOST_ROWS:])])
+        if len(rows) > _MOST_ROWS:
+            print(f"These are the last {_MOST_ROWS} rows of {len(rows):,}.")
     counts = ", ".join(f"{count:,} {name}" for name, count in done.results.counts().items() if count)
     print(f"\nResults: {done.folder} ({counts})" + (f"\nReport: {page}" if page else ""))
 

@@ -72,10 +72,11 @@ class Cluster:
     def __init__(self, address: str) -> None:
         try:
             from distributed import Client, KilledWorker
+            from distributed.comm import normalize_address
         except ImportError:
             raise missing_extra("--scheduler", "dask") from None
         try:
-            self._client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+            self._client = Client(normalize_address(address), timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(
                 f"Cannot reach a Dask scheduler at {address} ({error}). Give the address that `dask scheduler` prints."
