@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import product
 
 import numpy as np
+from scipy.stats import levene
 
 from legup.arrays import Array
 from legup.games.classics import PAPER, classic
@@ -26,7 +27,8 @@ from legup.studies.statistics import LEVEL, signed_rank
 RULES = (
     "“About” is within 10%. “Near” and “little” are within 5% of the game's range of payoffs. An outcome is learned if "
     "it is 90% of the last tenth of the rounds. “Higher” and “lower” need p < 0.05, or the level that is named, in "
-    "Wilcoxon's signed-rank test over the seeds; these tests are not corrected, as the paper's are not said to be."
+    "Wilcoxon's signed-rank test over the seeds, or for a variance in Levene's. These tests are not corrected, since "
+    "the paper names no correction."
 )
 _IDEAL = {DILEMMA: (1, 1), COOPERATION: (0, 0), CHICKEN: (1, 0)}
 """The joint actions that the paper calls ideal against GIGA-WoLF."""
@@ -51,6 +53,13 @@ class _Runs:
 def _higher(one: Array, other: Array, level: float = LEVEL) -> tuple[bool, str]:
     p = signed_rank(one, other)
     return bool(one.mean() > other.mean() and p < level), f"{one.mean():.3f} against {other.mean():.3f}, {with_p(p)}"
+
+
+def _steadier(one: Array, other: Array) -> tuple[bool, str]:
+    if len(one) < 3 or not (np.ptp(one) or np.ptp(other)):
+        return False, "too few different runs to tell"
+    p, (own, others) = levene(one, other).pvalue, np.std([one, other], axis=1, ddof=1)
+    return own < others and p < LEVEL, f"standard deviation {own:.3f} against {others:.3f}, {with_p(p)}"
 
 
 def _about(sample: Array, figure: float) -> tuple[bool, str]:
@@ -181,10 +190,8 @@ def _informed(runs: _Runs) -> Found:
     no_gain = _each((game, _negated(_higher(*with_and_without(game, SELF)))) for game in PAPER)
     yield "They give higher payoffs in self-play in none of the games", no_gain
     for game in (SHAPLEY, COOPERATION):
-        after, before = (np.abs(sample - sample.mean()) for sample in with_and_without(game, SELF))
-        held, evidence = _higher(before, after)
-        spread = f"mean deviation without and with them: {evidence}"
-        yield f"They give a lower spread of payoffs in self-play in {TITLES[game]}", (held, spread)
+        steadier = _steadier(*with_and_without(game, SELF))
+        yield f"They give a lower variance in self-play in {TITLES[game]}", steadier
 
 
 def _uninformed(runs: _Runs) -> Found:
