@@ -85,13 +85,16 @@ def key_to(conditions: Sequence[str], shown: Sequence[str] = (), **style: Any) -
     return [entry(name, **look(conditions.index(name)) | style) for name in shown or conditions]
 
 
-def draw_band(axes: Axes, band: Band, number: int, **style: Any) -> None:
+def draw_band(axes: Axes, band: Band, number: int, among: int = 1) -> None:
+    """The more bands that there are in a panel, the fainter each is."""
     known = np.isfinite(band.mean)
     x, mean, margin = (part[known] for part in band)
     if np.isfinite(margin).any():
-        axes.fill_between(x, mean - margin, mean + margin, color=look(number)["color"], alpha=0.15, linewidth=0)
+        axes.fill_between(
+            x, mean - margin, mean + margin, color=look(number)["color"], alpha=min(0.5 / among, 0.15), linewidth=0
+        )
     gap = max(len(x) // 4, 1)
-    axes.plot(x, mean, linewidth=1.5, markevery=((number * gap // 7 + gap // 14) % gap, gap), **look(number) | style)
+    axes.plot(x, mean, linewidth=1.5, markevery=((number * gap // 7 + gap // 14) % gap, gap), **look(number))
 
 
 def draw_estimates(

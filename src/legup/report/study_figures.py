@@ -65,7 +65,7 @@ def progress_figures(results: Results) -> Iterator[Plate]:
         with plate.drawing(len(budgets) + has_goal, 2, 2.5, key_to(results.conditions)):
             for axes, (budget, bands) in zip(plate.panels, budgets.items(), strict=False):
                 for name, band in bands.items():
-                    draw_band(axes, band, results.conditions.index(name))
+                    draw_band(axes, band, results.conditions.index(name), len(bands))
                 axes.set(
                     xlabel=WORDS[budget], ylabel="Payoff for a round" if results.kind == "game" else WORDS["fitness"]
                 )

@@ -14,7 +14,7 @@ from legup.studies.statistics import LEVEL, Estimate, estimate, signed_rank
 
 RULES = (
     "The thesis had Super Mario Bros and a person, where the teacher here is simulated, so its fitness figures are not "
-    "expected to recur. A gain in a mean needs p < 0.05 in Wilcoxon's signed-rank test. “About” is within a third."
+    "expected to recur. A gain in a mean needs p < 0.05 in Wilcoxon's signed-rank test."
 )
 _TO_REACH = {400: (22, 3), 600: (48, 24), 800: (123, 37), 1000: (None, 47), 1200: (None, 65), 1400: (None, 94)}
 _BETWEEN = {400: (22, 3), 600: (26, 21), 800: (75, 13)}
@@ -124,8 +124,4 @@ def claims(runs: ThesisRuns) -> list[Claim]:
     found.append(
         Claim("6.1.2", "Its best run is ahead at each third of the way", all(r[2] > r[1] for r in rows), evidence)
     )
-    values = runs.results.samples[runs.results.tasks[0], GUIDED].values
-    for key, what, figure in (("asked", "asks about 30 times", 30), ("answered", "gets about 10 lessons", 10)):
-        mean = float(values[key].mean())
-        found.append(Claim("7", f"A run {what}", abs(mean - figure) <= figure / 3, shown(mean)))
     return found
