@@ -17,7 +17,7 @@ from legup.studies.progress import Band
 from legup.studies.statistics import Estimate
 
 _MARKERS, _DASHES = "osD^vPX<>", ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
-_WIDTH, _LEGEND_CHARACTERS = 8.6, 105
+_WIDTH, _LEGEND_CHARACTERS = 8.6, 100
 _GAPS = {"hspace": 0.08, "wspace": 0.05}
 
 
@@ -38,7 +38,9 @@ class Plate:
         """Makes the panels, each `height` inches high; and afterwards the pictures."""
         across = min(across, count)
         down = -(-count // across)
-        in_a_row = max(_LEGEND_CHARACTERS // max((len(str(line.get_label())) + 6 for line in key), default=1), 1)
+        in_a_row = max(
+            _LEGEND_CHARACTERS // max((len(str(line.get_label()).encode()) + 6 for line in key), default=1), 1
+        )
         key_rows = -(-len(key) // in_a_row)
         with sheet(_WIDTH, down * height + 0.25 * key_rows) as figure, warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")  # the SVG's text is drawn by the reader's own fonts
