@@ -64,6 +64,14 @@ def test_each_run_of_a_game_is_the_one_that_play_gives_at_any_number_of_workers(
     assert (row["digest"], [row["others_final_payoff"], row["final_payoff"]]) == (run.digest, run.final_payoffs[0])
 
 
+@pytest.mark.extra
+def test_a_condition_can_name_a_learner():
+    settings, conditions = {"population": 6, "generations": 3}, {name: {"learner": name} for name in ("neat", "cma-es")}
+    study = legup.study(worlds="platformer", seeds=[7], settings=settings, conditions=conditions, workers=1)
+    alone = [legup.train("platformer", seed=7, learner=name, **settings).digest for name in conditions]
+    assert [row["digest"] for row in study.runs()] == alone and len(set(alone)) == 2
+
+
 @pytest.mark.parametrize("how", ["kill", "interrupt"])
 def test_a_study_that_is_stopped_carries_on_without_repeating_a_finished_run(how, cli, monkeypatch, tmp_path):
     monkeypatch.setenv("STUDY_LOG", str(tmp_path))
