@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from legup.games.game import Game
     from legup.games.own_players import Turn
     from legup.games.question import GameQuestion
+    from legup.guide import Guide, Guided
     from legup.learners.neat.neat import NEAT
     from legup.learners.protocol import Learner, check_learner
     from legup.networks.layers import Layers
@@ -41,6 +42,8 @@ _HOMES = {
     "solve": "games.analysis:solve",
     "tournament": "runs.tournament:tournament",
     "NEAT": "learners.neat.neat:NEAT",
+    "Guide": "guide:Guide",
+    "Guided": "guide:Guided",
     "Layers": "networks.layers:Layers",
     "Learner": "learners.protocol:Learner",
     "check_learner": "learners.protocol:check_learner",
@@ -64,7 +67,7 @@ __all__ = ["NEAT", "InputError", "Lesson", "Question", "Run", "__version__"]
 __all__ += ["Game", "GameQuestion", "GameRun", "Turn", "load_game", "play", "solve", "tournament"]
 __all__ += ["Study", "study"]
 __all__ += ["check_world", "draw_network", "evaluate", "open", "resume", "train"]
-__all__ += ["Layers", "Learner", "check_learner"]
+__all__ += ["Guide", "Guided", "Layers", "Learner", "check_learner"]
 __all__ += ["export_memories", "policy_teacher", "restore_memories", "retire_memories"]
 
 # The command registers the platformer when it needs it: importing Gymnasium would triple the time of `--help`.

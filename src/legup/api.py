@@ -30,7 +30,7 @@ def train(world: WorldLike, **arguments: Any) -> Run:
     settings in docs/commands.md, such as seed, population and generations; and for teacher="human", those in
     docs/studio.md.
     """
-    options = _split(arguments)
+    options = studio_options(arguments)
     return _start(training.train, arguments | {"world": world}, _teacher_in(arguments, read_config), options)
 
 
@@ -43,7 +43,7 @@ def play(game: "GameLike", **arguments: Any) -> "GameRun":
     from legup.runs import playing
     from legup.runs.game_spec import read_game_config
 
-    options = _split(arguments, game=True)
+    options = studio_options(arguments, game=True)
     return _start(playing.play, arguments | {"game": game}, _teacher_in(arguments, read_game_config), options)
 
 
@@ -55,7 +55,7 @@ def resume(path: PathLike, **arguments: Any) -> "Run | GameRun":
     user's own player and against.
     """
     header = Record.load(Path(path)).header
-    options, carry_on = _split(arguments, header.get("method") == GAME_METHOD), _resumer(header)
+    options, carry_on = studio_options(arguments, header.get("method") == GAME_METHOD), _resumer(header)
     teacher = arguments.get("teacher") or header.get("spec", {}).get("teacher")
     return _start(carry_on, applicable(carry_on, arguments) | {"path": path}, teacher, options)
 
@@ -68,7 +68,7 @@ def _resumer(header: Document) -> Callable[..., Any]:
     return resume_game
 
 
-def _split(arguments: dict[str, Any], game: bool = False) -> dict[str, Any]:
+def studio_options(arguments: dict[str, Any], game: bool = False) -> dict[str, Any]:
     """Take the studio's options out of the arguments."""
     options = {key: value for key in _STUDIO if (value := arguments.pop(key, None)) is not None}
     if game and options.get("inbox"):
@@ -81,8 +81,12 @@ def _teacher_in(arguments: dict[str, Any], read: Callable[[Path], Document]) -> 
     return read(Path(config)).get("teacher") if teacher is None and config else teacher
 
 
+def is_human(teacher: Any) -> bool:
+    return isinstance(teacher, str) and teacher.strip().lower() == HUMAN
+
+
 def _start(start: Callable[..., Any], arguments: dict[str, Any], teacher: Any, options: dict[str, Any]) -> Any:
-    if not (isinstance(teacher, str) and teacher.strip().lower() == HUMAN):
+    if not is_human(teacher):
         return start(**arguments)
     from legup.studio.attended import attended
     from legup.studio.host import StudioOptions

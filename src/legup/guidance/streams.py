@@ -15,6 +15,7 @@ class Stream(IntEnum):
     EVALUATION = 6
     PRACTICE = 16
     FAILURES = 17
+    IMITATION = 18
 
 
 def seed_of(seed: int, stream: Stream, generation: int = 0) -> np.random.SeedSequence:

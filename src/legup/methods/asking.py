@@ -52,6 +52,9 @@ class Asking(ABC):
         """Every so many generations without a rise, until the run is solved."""
         return not self.solved and self._stall.generations > 0 and self._stall.generations % self._guidance.stall == 0
 
+    def _failure(self, seeds: list[int]) -> Case | None:
+        return self._rehearsal.case(self._practice.champion.genome, self._practice.memories, seeds)
+
     def _moment(self, case: Case) -> int | None:
         moments = self._practice.moments(case)
         if not self._guidance.rehearse:
@@ -111,11 +114,11 @@ class Asking(ABC):
         if "lesson" not in intervention:
             return {}
         self._measure_again()
-        lesson, champion = intervention["lesson"], self._practice.champion
+        lesson = intervention["lesson"]
         self._answered += (lesson["asked"],)
-        case = self._rehearsal.case(champion.genome, self._practice.memories, [lesson["seed"]])
+        case = self._failure([lesson["seed"]])
         if case is None:
-            return {"kept": False, "before": champion.fitness, "after": champion.fitness}
+            return {"kept": False} | dict.fromkeys(("before", "after"), self._practice.champion.fitness)
         episode, way = self._world.episode(), lesson["way"]
         episode.reset(lesson["seed"])
         trace = Trace(lesson["seed"], way, np.full(len(way), -1), *episode.follow(way))

@@ -32,6 +32,10 @@ class Guidance(Settings):
     """Retire a memory that the champion does better without."""
     crowd: bool = True
     """Attend also to a place where much of the population fails."""
+    shorten: bool = True
+    """For a learner that goes step by step: shorten a memory from its end as the learner copes."""
+    imitate: bool = True
+    """For a Stable-Baselines3 model: add an imitation loss on the lessons."""
 
 
 class PlaySettings(Settings):
@@ -39,5 +43,7 @@ class PlaySettings(Settings):
     fixed_start: bool = False
     episodes: int = Field(3, ge=1, le=1000)
     """For each genome and generation, where starts vary."""
+    generation_steps: int = Field(1000, ge=1)
+    """For a learner that goes step by step: the fewest steps that make a generation."""
     neat: NeatConfig = Field(default_factory=NeatConfig)
     guidance: Guidance = Field(default_factory=Guidance)

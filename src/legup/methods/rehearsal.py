@@ -94,8 +94,11 @@ class Rehearsal:
         worst = int(np.where(scores.goal, np.inf, scores.fitness).argmin())
         trace = self._rollouts.trace(self._network(genome), memories, seeds[worst])
         self.simulated += len(trace.actions)
+        return self._case_of(genome, trace, float(scores.fitness[worst]))
+
+    def _case_of(self, genome: Genomes, trace: Trace, fitness: float) -> Case:
         reach = float(np.ptp(trace.progress)) / 4 if self._buffer is None else self._buffer
-        return Case(genome, trace, float(scores.fitness[worst]), reach)
+        return Case(genome, trace, fitness, reach)
 
     def judge(self, case: Case, champion: Champion, memories: Memories, scores: Scores | None = None) -> Verdict | None:
         """The memories pass if the case goes better, and the champion no worse on the whole."""

@@ -46,6 +46,12 @@ def genome_of(layers: Sequence[Layer]) -> Genomes:
     return Genomes(genes[0], genes[1], *(np.array([0, len(part)], np.int64) for part in genes))
 
 
+def blank_genome(inputs: int, outputs: int) -> Genomes:
+    """One with no links, to stand where a policy that is not a genome acts."""
+    none = np.zeros((outputs, inputs))
+    return genome_of([Layer(none, np.zeros(outputs), linked=none)])
+
+
 class Layers:
     """Turns rows of numbers into networks with tanh hidden layers and linear outputs, which span -1 to 1."""
 

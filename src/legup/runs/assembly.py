@@ -10,6 +10,7 @@ from legup.guidance.streams import Stream, seed_of
 from legup.learners.neat.neat import NEAT, pick_own
 from legup.learners.protocol import Resumable
 from legup.methods.guided_play import GuidedPlay
+from legup.methods.guided_steps import GuidedSteps
 from legup.networks.genes import restore_genomes
 from legup.networks.networks import Networks
 from legup.rollouts.choice import open_rollouts
@@ -17,6 +18,7 @@ from legup.rollouts.rollouts import Rollouts
 from legup.runs.learners import resumable
 from legup.runs.run import OwnFunctions, Run
 from legup.runs.spec import TrainSpec
+from legup.runs.stepwise import stepwise_method
 from legup.storage import Document, reading
 from legup.worlds.catalog import Recipe
 from legup.worlds.world import World
@@ -43,11 +45,13 @@ def neat_settings(spec: TrainSpec, world: World) -> dict[str, Any]:
     return spec.neat.model_dump() | sizes
 
 
-def fresh_method(spec: TrainSpec, rollouts: Rollouts, own: OwnFunctions, header: Document) -> GuidedPlay:
+def fresh_method(spec: TrainSpec, rollouts: Rollouts, own: OwnFunctions, header: Document) -> GuidedPlay | GuidedSteps:
     """The header gives the memories to begin with, and the champion of a warm start."""
     world = rollouts.world
     seed, sizes = seed_of(spec.seed, Stream.EVOLUTION), (world.senses.inputs, world.actions.outputs)
     memories = own.no_memories(spec, *sizes).restored(header["memories"])
+    if spec.stepwise:
+        return stepwise_method(spec, rollouts, own, header, memories)
     if spec.learner != "neat":
         return GuidedPlay(spec, rollouts, resumable(spec, world, own.learner), memories)
     learner = NEAT(seed=seed, activations=own.activations, **neat_settings(spec, world))
@@ -66,9 +70,14 @@ def origin_of(run: Run) -> Document:
     }
 
 
-def stored_method(run: Run, spec: TrainSpec, rollouts: Rollouts) -> GuidedPlay:
+def stored_method(run: Run, spec: TrainSpec, rollouts: Rollouts) -> GuidedPlay | GuidedSteps:
     world, state = rollouts.world, run.record.state
     with reading(run.path):
+        memories = run.own.no_memories(spec, run.senses.inputs, run.actions.outputs)
+        if spec.stepwise:
+            stepwise = stepwise_method(spec, rollouts, run.own, run.record.header, memories)
+            stepwise.restore(state)
+            return stepwise
         learner: NEAT | Resumable
         if spec.learner == "neat":
             activations = pick_own(run.record.header["own_activations"], run.own.activations)
@@ -76,6 +85,6 @@ def stored_method(run: Run, spec: TrainSpec, rollouts: Rollouts) -> GuidedPlay:
         else:
             learner = resumable(spec, world, run.own.learner)
             learner.restore(state["learner"])
-        method = GuidedPlay(spec, rollouts, learner, run.own.no_memories(spec, run.senses.inputs, run.actions.outputs))
+        method = GuidedPlay(spec, rollouts, learner, memories)
         method.restore(state)
     return method

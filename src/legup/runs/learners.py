@@ -7,10 +7,11 @@ from legup.guidance.streams import Stream, episode_seeds
 from legup.learners.cma_es import CmaEs
 from legup.learners.protocol import MakeLearner, Resumable
 from legup.own_code import load_function, name_of
+from legup.runs.run import OwnLoop
 from legup.runs.spec import TrainSpec
 from legup.worlds.world import World
 
-LearnerLike = str | MakeLearner | None
+LearnerLike = str | MakeLearner | OwnLoop | None
 LEARNERS = {
     "neat": "Evolves networks and their shape.",
     "cma-es": "CMA-ES on the weights of a fixed network. Needs the cma extra.",
@@ -18,6 +19,8 @@ LEARNERS = {
 
 
 def learner_name(learner: LearnerLike) -> str:
+    if isinstance(learner, OwnLoop):
+        return learner.name
     if callable(learner):
         return name_of(learner)
     name = "neat" if learner is None else str(learner).strip()
@@ -31,20 +34,20 @@ def learner_name(learner: LearnerLike) -> str:
     return name
 
 
-def own_learner(learner: LearnerLike) -> MakeLearner | None:
+def own_learner(learner: LearnerLike) -> MakeLearner | OwnLoop | None:
     """The user's code, if that is what they name in this call."""
-    if callable(learner):
+    if callable(learner) or isinstance(learner, OwnLoop):
         return learner
     return None if learner_name(learner) in LEARNERS else load_function(learner_name(learner))
 
 
-def resumable(spec: TrainSpec, world: World, own: MakeLearner | None) -> Resumable:
+def resumable(spec: TrainSpec, world: World, own: MakeLearner | OwnLoop | None) -> Resumable:
     """Any ask-and-tell learner but NEAT, which keeps its own state."""
     make = own
     if spec.learner == "cma-es":
         make = partial(CmaEs, layers=spec.layers or (), sigma=spec.sigma)
         update_wrapper(make, CmaEs, updated=())
-    if make is None:
+    if not callable(make):
         raise InputError(
             f"This run's learner is your own {spec.learner}, and a file never loads code. "
             "Name it again with --learner module:Class, or learner= in Python."

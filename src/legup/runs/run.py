@@ -12,12 +12,14 @@ from legup.guidance.consultation import Consultation
 from legup.learners.neat.neat import anatomy_of, pick_own
 from legup.learners.protocol import MakeLearner
 from legup.memories.agent import Agent
+from legup.memories.handover import Handover
 from legup.memories.ledger import Memory, read_ledger
 from legup.memories.memory import Memories
+from legup.methods.performance import Policy
 from legup.methods.rehearsal import Champion
 from legup.networks.networks import Activations, Anatomy, Network, Networks
 from legup.runs.record import GAME_METHOD, Record
-from legup.runs.spec import TrainSpec
+from legup.runs.spec import OWN_LOOP, TrainSpec
 from legup.storage import Document, reading
 from legup.worlds.actions import Actions
 from legup.worlds.senses import Senses
@@ -26,12 +28,24 @@ PathLike = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
+class OwnLoop:
+    """A learner that the user's own loop trains."""
+
+    policy: Policy
+    label: str = ""
+
+    @property
+    def name(self) -> str:
+        return f"{OWN_LOOP} ({self.label})" if self.label else OWN_LOOP
+
+
+@dataclass(frozen=True)
 class OwnFunctions:
     """The user's functions that a run calls. A file names them, and cannot hold them."""
 
     activations: Activations | None = None
     similarity: Callable[..., float] | None = None
-    learner: MakeLearner | None = None
+    learner: MakeLearner | OwnLoop | None = None
 
     def no_memories(self, spec: TrainSpec, inputs: int, outputs: int) -> Memories:
         if spec.guidance.similarity != "own":
@@ -103,9 +117,16 @@ class Run:
             return Anatomy(*sizes, bool(stored["recurrent"]), bool(stored["signed"]))
 
     def player(self, memories: bool = True) -> tuple[Networks, Memories]:
+        """The champion, and the memories that have not been handed over to it."""
+        if self.spec.in_own_loop:
+            raise InputError(
+                f"{self.path} was trained by your own loop, which has the model. The file has its lessons."
+            )
         network = Networks(self.standing.genome, self._anatomy())
+        with reading(self.path):
+            held = Handover(**self.record.state["handover"]).carried(self.held) if self.spec.stepwise else self.held
         empty = self.own.no_memories(self.spec, self.senses.inputs, self.actions.outputs)
-        return network, replace(self.held, similarity=empty.similarity) if memories else empty
+        return network, replace(held, similarity=empty.similarity) if memories else empty
 
     @property
     def champion(self) -> Network:

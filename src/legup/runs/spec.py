@@ -14,6 +14,10 @@ from legup.methods.play_settings import PlaySettings
 from legup.settings import Probability, merged, read_toml
 from legup.worlds.options import WorldOptions
 
+OWN_LOOP = "own loop"
+STEPWISE = ("dqn", "ppo")
+STEPWISE_GUIDANCE = {"guidance": {"stall": 2, "plasticity": False}}
+
 
 class TrainSpec(PlaySettings):
     learner: str = "neat"
@@ -32,6 +36,15 @@ class TrainSpec(PlaySettings):
     cache_megabytes: float | None = Field(None, gt=0)
     """By default 256, or 2,000 for a console game."""
     world: WorldOptions = Field(default_factory=WorldOptions)
+
+    @property
+    def in_own_loop(self) -> bool:
+        return self.learner.startswith(OWN_LOOP)
+
+    @property
+    def stepwise(self) -> bool:
+        """Whether the learner goes step by step, and has no population."""
+        return self.in_own_loop or self.learner in STEPWISE
 
 
 def _values(**common: float) -> dict[str, float]:

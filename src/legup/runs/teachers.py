@@ -5,6 +5,7 @@ from typing import Any
 
 from legup.errors import InputError, suggest
 from legup.guidance.consultation import Attendant
+from legup.methods.guided_steps import STREAK
 from legup.own_code import load_function, name_of
 from legup.runs.loop import Plan
 from legup.runs.run import open_run
@@ -59,4 +60,6 @@ def plan_of(spec: TrainSpec, teacher: TeacherLike) -> Plan:
         return teach(question) if teach and question.rng.random() < spec.answer_rate else None
 
     attendant = teacher if isinstance(teacher, Attendant) else None
-    return Plan(spec.generations, spec.keep_going, teach and now_and_then, spec.lessons, name in BUILT_IN, attendant)
+    at_once = STREAK if spec.stepwise and not attendant else 1
+    asked = teach and now_and_then
+    return Plan(spec.generations, spec.keep_going, asked, spec.lessons, name in BUILT_IN, attendant, at_once)

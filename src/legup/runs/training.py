@@ -17,8 +17,9 @@ from legup.runs.learners import LEARNERS, LearnerLike, learner_name, own_learner
 from legup.runs.loop import Loop, Plan
 from legup.runs.memory_files import imported
 from legup.runs.record import Record, fresh_path, refuse_existing, sole_writer
-from legup.runs.run import OwnFunctions, PathLike, Run, open_run
-from legup.runs.spec import TrainSpec, complete, nested, read_config
+from legup.runs.run import OwnFunctions, OwnLoop, PathLike, Run, open_run
+from legup.runs.spec import STEPWISE, STEPWISE_GUIDANCE, TrainSpec, complete, nested, read_config
+from legup.runs.stepwise import note_resume
 from legup.runs.stored_world import changed_code, check_fit, check_same, describe_world, recipe_of, uses_own_code
 from legup.runs.teachers import AGENT, BUILT_IN, TeacherLike, check_teacher, plan_of, teacher_name
 from legup.settings import merged
@@ -56,6 +57,8 @@ def train(
     inherited = source.spec.model_dump(include={"neat", "guidance"}) if source else {}
     learner = given.get("learner") if learner is None else learner
     named = {"teacher": teacher_name(teacher), "learner": learner_name(learner)}
+    if isinstance(learner, OwnLoop) or named["learner"] in STEPWISE:
+        inherited = STEPWISE_GUIDANCE
     spec = complete(given | named, inherited, is_platformer(world) or is_mario(world))
     own = OwnFunctions(activations, similarity, own_learner(learner))
     if source and {spec.learner, source.spec.learner} != {"neat"}:
@@ -107,6 +110,7 @@ def resume(
     activations: Activations | None = None,
     similarity: Callable[..., float] | None = None,
     watch: Watch | None = None,
+    driver: Driver = carry_on,
 ) -> Run:
     """Carry a run on to `generations` in all. The user's own code, if it used any, is named again."""
     path = Path(path)
@@ -132,7 +136,9 @@ def resume(
             if uses_own_code(run) and rollouts.world.facts.repeatable and not method.champion_holds():
                 raise changed_code(run)
             record.header["spec"] = spec.model_dump()
-            carry_on(method, record, replace(plan, fragile=rollouts.world.facts.slow), path, watch)
+            if spec.stepwise:
+                note_resume(record)
+            driver(method, record, replace(plan, fragile=rollouts.world.facts.slow), path, watch)
     return Run(path, record, run.own)
 
 
@@ -157,7 +163,8 @@ def _with_learner(run: Run, learner: LearnerLike) -> Run:
     if learner is None:
         return run
     own = own_learner(learner)
-    if (own is None or run.spec.learner in LEARNERS) and learner_name(learner) != run.spec.learner:
+    replaceable = own and run.spec.learner not in LEARNERS and isinstance(own, OwnLoop) == run.spec.in_own_loop
+    if not replaceable and learner_name(learner) != run.spec.learner:
         raise InputError(f"{run.path} learns by {run.spec.learner}, which cannot change. Leave out --learner.")
     return Run(run.path, run.record, replace(run.own, learner=own))
 

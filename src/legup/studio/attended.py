@@ -2,8 +2,8 @@
 
 import sys
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Protocol, TypeVar
 
@@ -22,8 +22,9 @@ class Carry(Protocol[R]):
         """Start the run; or, given it, carry it on for `more` generations."""
 
 
-def attended(carry: Carry[R], options: StudioOptions, own: OwnCode, watch: Watch | None) -> R:
-    """Serve the page for as long as the run lasts, and after that for as long as a page is open."""
+@contextmanager
+def studio_around(options: StudioOptions, own: OwnCode, watch: Watch | None) -> Iterator[tuple[Host, Watch]]:
+    """The teacher and the watcher to give a run. The page is served from when the run begins."""
     host, server = Host(options), Server(options.port)
 
     def watch_too(path: Path, record: Record) -> None:
@@ -34,12 +35,18 @@ def attended(carry: Carry[R], options: StudioOptions, own: OwnCode, watch: Watch
             server.start(Library(path.parent, host, own), options.browser)
 
     try:
+        yield host, watch_too
+    finally:
+        server.stop()
+
+
+def attended(carry: Carry[R], options: StudioOptions, own: OwnCode, watch: Watch | None) -> R:
+    """Serve the page for as long as the run lasts, and after that for as long as a page is open."""
+    with studio_around(options, own, watch) as (host, watch_too):
         run = carry(None, 0, host, watch_too)
         while more := _wait(host):
             run = carry(run, more, host, watch_too)
         return run
-    finally:
-        server.stop()
 
 
 def _wait(host: Host) -> int:

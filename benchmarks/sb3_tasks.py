@@ -1,0 +1,124 @@
+"""Plain Stable-Baselines3 on two tasks, and a judge that notes when the model alone first reaches each return."""
+
+from dataclasses import dataclass, field
+
+import gymnasium
+import minigrid.wrappers
+import numpy as np
+import torch
+from stable_baselines3 import DQN, PPO
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.vec_env import VecNormalize
+
+torch.set_num_threads(1)
+EPISODES = 20
+
+
+def car():
+    return gymnasium.make("MountainCar-v0")
+
+
+def door_as_in_the_zoo():
+    """As floats: PPO's buffer has the space's type, and as bytes the normalised values would be cut to nothing."""
+    flat = minigrid.wrappers.FlatObsWrapper(gymnasium.make("MiniGrid-DoorKey-6x6-v0"))
+    return gymnasium.wrappers.DtypeObservation(flat, np.float32)
+
+
+def door():
+    """Without the mission's text, which never changes and is 95% of the Zoo's inputs."""
+    pictures = minigrid.wrappers.ImgObsWrapper(gymnasium.make("MiniGrid-DoorKey-6x6-v0"))
+    return gymnasium.wrappers.FlattenObservation(pictures)
+
+
+@dataclass
+class Task:
+    algorithm: type
+    make: object
+    steps: int
+    returns: tuple
+    """Rising. A run stops at the last."""
+    judged_every: int
+    envs: int = 1
+    normalize: bool = False
+    settings: dict = field(default_factory=dict)
+
+    def model(self, seed):
+        env = make_vec_env(self.make, self.envs, seed)
+        env = VecNormalize(env, gamma=self.settings["gamma"]) if self.normalize else env
+        return self.algorithm("MlpPolicy", env, seed=seed, device="cpu", **self.settings)
+
+
+# All but DQN on DoorKey, for which it has none, are the settings of RL Baselines3 Zoo's hyperparams/.
+DQN_CAR = {"learning_rate": 4e-3, "batch_size": 128, "buffer_size": 10_000, "learning_starts": 1000, "gamma": 0.98}
+DQN_CAR |= {
+    "target_update_interval": 600,
+    "train_freq": 16,
+    "gradient_steps": 8,
+    "policy_kwargs": {"net_arch": [256, 256]},
+}
+DQN_CAR |= {"exploration_fraction": 0.2, "exploration_final_eps": 0.07}
+DQN_DOOR = DQN_CAR | {"learning_rate": 6.3e-4, "buffer_size": 50_000, "gamma": 0.9, "target_update_interval": 250}
+DQN_DOOR |= {"exploration_fraction": 0.1, "exploration_final_eps": 0.1, "policy_kwargs": {"net_arch": [64, 64]}}
+PPO_CAR = {"n_steps": 16, "gae_lambda": 0.98, "gamma": 0.99, "n_epochs": 4, "ent_coef": 0.0}
+PPO_DOOR = {
+    "n_steps": 128,
+    "batch_size": 64,
+    "gae_lambda": 0.95,
+    "gamma": 0.99,
+    "n_epochs": 10,
+    "learning_rate": 2.5e-4,
+}
+TASKS = {
+    "dqn-car": Task(DQN, car, 120_000, (-150, -130, -110), 1000, settings=DQN_CAR),
+    "ppo-car": Task(PPO, car, 1_000_000, (-150, -130, -110), 4096, 16, True, PPO_CAR),
+    "dqn-door": Task(DQN, door, 100_000, (0.9,), 1000, settings=DQN_DOOR),
+    "ppo-door": Task(PPO, door_as_in_the_zoo, 100_000, (0.9,), 1024, 8, True, PPO_DOOR),
+}
+
+
+def mean_return(model, normalize, envs, deterministic=True, give_up_below=None):
+    """On episodes that training never sees. `give_up_below` is for MiniGrid, where no return is above 1."""
+    together, returns = len(envs) if give_up_below is None else 1, []
+    for first in range(0, len(envs), together):
+        live = {index: envs[index].reset(seed=10**6 + index)[0] for index in range(first, first + together)}
+        totals = dict.fromkeys(live, 0.0)
+        while live:
+            actions, _ = model.predict(normalize(np.array([*live.values()])), deterministic=deterministic)
+            for index, action in zip([*live], actions, strict=True):
+                live[index], reward, *ended, _ = envs[index].step(action)
+                totals[index] += reward
+                if any(ended):
+                    del live[index]
+        returns += totals.values()
+        if give_up_below and sum(returns) + len(envs) - len(returns) < give_up_below * len(envs):
+            break
+    return sum(returns) / len(envs)
+
+
+class Judge(BaseCallback):
+    """Its own steps are counted for no one. `other_steps` gives those that guidance has simulated so far."""
+
+    def __init__(self, task, other_steps=lambda: 0, cap=None):
+        super().__init__()
+        self.task, self.other_steps, self.cap = task, other_steps, cap or task.steps
+        self.reached, self.curve, self.envs = {}, [], [task.make() for _ in range(EPISODES)]
+
+    def score(self, model):
+        scaler = self.model.get_vec_normalize_env()
+        normalize = scaler.normalize_obs if scaler else lambda observations: observations
+        if self.task.make is car:
+            return mean_return(model, normalize, self.envs)
+        with torch.random.fork_rng():  # the Zoo lets PPO sample its actions in MiniGrid: take the better way
+            ways = (True, False) if isinstance(model, PPO) else (True,)
+            return max(mean_return(model, normalize, self.envs, way, self.task.returns[0]) for way in ways)
+
+    def _on_step(self):
+        if self.num_timesteps % self.task.judged_every >= self.task.envs:
+            return True
+        steps, score = self.num_timesteps + self.other_steps(), self.score(self.model)
+        self.curve.append((steps, round(score, 2)))
+        for target in self.task.returns:
+            if score >= target:
+                self.reached.setdefault(target, steps)
+        return self.task.returns[-1] not in self.reached and steps < self.cap

@@ -1,0 +1,1 @@
+"""Stable-Baselines3's learners. Only `settings` can be imported without the sb3 extra."""

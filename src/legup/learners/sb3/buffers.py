@@ -1,0 +1,67 @@
+"""Keeping a model's buffers true when some steps were not its own."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from legup.arrays import Array
+from legup.learners.demonstration import Demonstration
+from legup.learners.sb3.lens import Lens, rows_of
+
+
+@contextmanager
+def standing_in(owner: Any, name: str, method: Callable[..., Any]) -> Iterator[None]:
+    """Replace a method of one object for a while."""
+    setattr(owner, name, method)
+    try:
+        yield
+    finally:
+        if vars(owner).get(name) is method:
+            delattr(owner, name)
+
+
+def as_stored(model: Any, actions: Any) -> Array:
+    """The environment's actions as a buffer holds them."""
+    scaled = isinstance(model.action_space, spaces.Box) and model.policy.squash_output
+    return model.policy.scale_action(np.asarray(actions)) if scaled else np.asarray(actions)
+
+
+def add_to_replay(model: Any, lens: Lens, shown: Demonstration) -> None:
+    """Each row of a buffer has a step of every environment, so the last is filled up with earlier steps.
+
+    A buffer that looks several steps ahead must not run from one row into an unrelated one. So each step here, and the
+    row before them, is marked as cut short by time, after which a learner falls back on its estimate.
+    """
+    buffer, count = model.replay_buffer, len(shown.actions)
+    seen, actions = lens.seen(shown.observations, normalized=False), as_stored(model, shown.actions)
+    cut = buffer.handle_timeout_termination and getattr(model, "n_steps", 1) > 1
+    if cut and buffer.size():
+        going = buffer.dones[buffer.pos - 1] == 0
+        buffer.dones[buffer.pos - 1, going] = buffer.timeouts[buffer.pos - 1, going] = 1
+    for steps in np.resize(np.arange(count), (-(-count // buffer.n_envs), buffer.n_envs)):
+        ended = (steps == count - 1) & shown.terminated
+        infos = [{"TimeLimit.truncated": cut and not end} for end in ended]
+        following = rows_of(seen, steps + 1)
+        buffer.add(rows_of(seen, steps), following, actions[steps], shown.rewards[steps], ended | cut, infos)
+
+
+def chosen_batches(buffer: Any, chosen: Array, batch_size: int | None) -> Iterator[Any]:
+    """A rollout's minibatches, of only the steps whose action the learner chose. `chosen` is (steps, environments).
+
+    The other steps' rewards still count in the advantages of those before them: to the learner a memory is part of the
+    environment.
+    """
+    every = type(buffer).get
+    if chosen.all():
+        yield from every(buffer, batch_size)
+    elif chosen.sum() < 2:  # too few to normalise; a model needs a batch, so it gets one that credits nothing
+        buffer.advantages[:] = 0
+        yield from every(buffer, None)
+    else:
+        next(every(buffer, 1))  # which flattens the buffer, environment by environment
+        steps = np.random.permutation(np.flatnonzero(chosen.T))  # noqa: NPY002 - the generator that SB3 seeds
+        for batch in np.array_split(steps, max(len(steps) // (batch_size or len(steps)), 1)):
+            yield buffer._get_samples(batch)

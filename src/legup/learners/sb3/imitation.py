@@ -1,0 +1,63 @@
+"""Handing lessons over to a model by an imitation loss."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import spaces
+
+from legup.learners.demonstration import Demonstration
+from legup.learners.sb3.buffers import as_stored
+from legup.learners.sb3.lens import Lens, batched, rows_of
+
+P = eval(os.environ.get("P", "{}"))
+BATCH, RATE, MOST_STEPS = 128, 1e-3, P.get("most", 200)
+MARGIN, LEAST_MARGIN = P.get("margin", 0.02), P.get("least", 0.05)
+"""By how much of its own size the taught action's value should lead, as in DQfD (Hester et al., 2018)."""
+SURE = P.get("sure", 0.9)
+"""A taught action that is this likely is learnt. Any surer, and the learner would not explore."""
+
+
+class Imitation:
+    """The taught steps of some demonstrations, as a model sees them now."""
+
+    def __init__(self, model: Any, lens: Lens, shown: Sequence[Demonstration], rng: np.random.Generator) -> None:
+        self._model, self._policy, self._rng = model, model.policy, rng
+        seen = [rows_of(lens.seen(one.observations), np.flatnonzero(one.taught)) for one in shown]
+        actions = np.concatenate([as_stored(model, one.actions)[one.taught] for one in shown])
+        self._seen = self._policy.obs_to_tensor(batched(seen, np.concatenate))[0]
+        self._actions = torch.as_tensor(actions, device=model.device)
+
+    def loss(self) -> Any:
+        """On a batch of the steps. It is 0 once they are learnt."""
+        seen, actions, policy = self._seen, self._actions, self._policy
+        if len(actions) > BATCH:
+            rows = torch.as_tensor(self._rng.integers(len(actions), size=BATCH))
+            seen, actions = rows_of(seen, rows), actions[rows]
+        if hasattr(policy, "q_net"):
+            values, taught = policy.q_net(seen), actions.long().view(-1, 1)
+            margin = (MARGIN * values.detach().abs().mean()).clamp(min=LEAST_MARGIN)
+            rivals = values + torch.full_like(values, float(margin)).scatter(1, taught, 0)
+            return (rivals.max(dim=1, keepdim=True).values - values.gather(1, taught)).mean()
+        if isinstance(self._model.action_space, spaces.Box):
+            return (policy._predict(seen, deterministic=True) - actions.float()).square().mean()
+        likelihood = policy.get_distribution(seen).log_prob(actions.float())
+        return (np.log(SURE) - likelihood).clamp(min=0).mean()
+
+    def fit(self) -> None:
+        """Learn the steps at once, with an optimiser that leaves the model's own as it is."""
+        optimizer = torch.optim.Adam(self._policy.parameters(), RATE)
+        for _ in range(MOST_STEPS):
+            if (loss := self.loss()) < 1e-3:
+                break
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+        optimizer.zero_grad()
+
+    @staticmethod
+    def suits(model: Any) -> bool:
+        policy = model.policy
+        return isinstance(model.action_space, spaces.Box) or hasattr(policy, "q_net") or hasattr(policy, "action_dist")

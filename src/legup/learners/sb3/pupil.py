@@ -1,0 +1,102 @@
+"""The callback by which a model learns from lessons, and rightly from the steps at which a memory acted."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+from typing import Any, Protocol
+
+import numpy as np
+from stable_baselines3 import HerReplayBuffer
+from stable_baselines3.common.buffers import DictRolloutBuffer, RolloutBuffer
+from stable_baselines3.common.callbacks import BaseCallback
+
+from legup.errors import InputError
+from legup.learners.demonstration import MEMORY, TAKEN, Demonstration
+from legup.learners.sb3.buffers import add_to_replay, as_stored, chosen_batches, standing_in
+from legup.learners.sb3.imitation import Imitation, P
+from legup.learners.sb3.lens import Lens
+
+
+class Lessons(Protocol):
+    @property
+    def standing(self) -> float | None:
+        """The learner's mean return of late."""
+
+    def demonstrations(self) -> list[Demonstration]: ...
+
+
+def check_model(model: Any) -> None:
+    replay, rollout = getattr(model, "replay_buffer", None), getattr(model, "rollout_buffer", None)
+    if replay is None and getattr(type(rollout), "get", None) not in (RolloutBuffer.get, DictRolloutBuffer.get):
+        raise InputError(
+            f"Guidance cannot keep {type(model).__name__}'s buffer true. Use PPO, A2C, DQN, SAC, TD3 or DDPG."
+        )
+    if replay is not None and (replay.optimize_memory_usage or isinstance(replay, HerReplayBuffer)):
+        raise InputError("Lessons cannot go into a replay buffer with optimize_memory_usage or HER. Use the plain one.")
+
+
+class Pupil(BaseCallback):  # type: ignore[misc]
+    """`encode` gives the model's action for one of the world's."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._hooks, self._known, self._updates = ExitStack(), list[Demonstration](), 0
+        self._imitation: Imitation | None = None
+        self._overridden: list[list[bool]] = []
+
+    def enrol(self, model: Any, lessons: Lessons, imitate: bool, encode: Callable[[Any], Any] = lambda a: a) -> None:
+        self.model, self._lessons, self._encode, self.lens = model, lessons, encode, Lens(model)
+        self._imitates, self._known, self._imitation = imitate and Imitation.suits(model), [], None
+        self._replays, self._age = getattr(model, "replay_buffer", None) is not None, 0
+        if not self._replays:
+            self._hooks.enter_context(standing_in(model.rollout_buffer, "get", partial(self._batches, model)))
+        optimizer = getattr(model.policy, "optimizer", None) or model.actor.optimizer
+        self._hooks.callback(optimizer.register_step_pre_hook(self._add_imitation).remove)
+
+    def leave(self) -> None:
+        """The model is an ordinary one again."""
+        self._hooks.close()
+
+    def study(self, rng: np.random.Generator) -> None:
+        """Take in any new demonstrations. Call it between rollouts: it changes the policy."""
+        shown = self._lessons.demonstrations()
+        new = [one for one in shown if not any(one is known for known in self._known)]
+        self._known, self._imitation = shown, None
+        self._age = 0 if new else self._age + 1
+        encoded = [one._replace(actions=[*map(self._encode, one.actions)]) for one in shown]
+        for one, original in zip(encoded, shown, strict=True):
+            if self._replays and (
+                any(original is fresh for fresh in new) or (P.get("readd") and self._age < P.get("age", 10))
+            ):
+                add_to_replay(self.model, self.lens, one)
+        taught = [one for one in encoded if one.taught.any()]
+        if self._imitates and taught and self._age < P.get("age", 10):
+            self._imitation = Imitation(self.model, self.lens, taught, rng)
+            if new:
+                self._imitation.fit()
+
+    def _add_imitation(self, *_: Any) -> None:
+        """Just before the model's optimiser steps, so that the loss is as if added to the model's own."""
+        self._updates += 1
+        if self._imitation and self._updates % P.get("every", 1) == 0:
+            import torch
+
+            with torch.enable_grad():
+                if loss := self._imitation.loss():
+                    (P.get("weight", 1) * (1 - self._age / P.get("age", 10)) * loss).backward()
+
+    def _on_rollout_start(self) -> None:
+        self._overridden = []
+
+    def _on_step(self) -> bool:
+        infos = self.locals["infos"]
+        overridden = [bool(info[MEMORY]) for info in infos]
+        if not self._replays:
+            self._overridden.append(overridden)
+        elif any(overridden):  # the model stores these just after this call
+            taken = [self._encode(info[TAKEN]) for info in infos if info[MEMORY]]
+            self.locals["buffer_actions"][overridden] = as_stored(self.model, taken)
+        return True
+
+    def _batches(self, model: Any, batch_size: int | None = None) -> Any:
+        return chosen_batches(model.rollout_buffer, ~np.array(self._overridden), batch_size)

@@ -1,0 +1,237 @@
+"""Guidance for a learner that trains step by step, such as DQN or PPO.
+
+A generation is a stretch of its training. When the mean score of its episodes stalls, its policy plays an episode
+without exploring, and the teacher is asked about that failure. A lesson that passes its rehearsal becomes a memory,
+which is recalled in training until the learner copes, and a demonstration to learn from.
+"""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from legup.guidance.stall import Stall
+from legup.guidance.streams import Stream, generator
+from legup.learners.demonstration import Demonstration
+from legup.memories.handover import Handover
+from legup.memories.ledger import RECALLED
+from legup.memories.memory import Memories
+from legup.methods.asking import Asking
+from legup.methods.episodes import Schedule
+from legup.methods.moments import situation
+from legup.methods.performance import BriefRehearsal, Performance, Policy, without_loops
+from legup.methods.play_settings import PlaySettings
+from legup.methods.rehearsal import Case, Champion
+from legup.networks.layers import blank_genome
+from legup.rollouts.rollouts import Rollouts
+from legup.storage import Document
+from legup.worlds.lesson import Question, runs_of
+
+STREAK = 4
+"""The most failures that are seen to at one stall."""
+FURTHER = 4
+"""How much further than for a population a lesson should lead: progress teaches this learner nothing, only reward."""
+_RAREST = 16
+
+
+class GuidedSteps(Asking):
+    _rehearsal: BriefRehearsal
+
+    def __init__(
+        self,
+        settings: PlaySettings,
+        rollouts: Rollouts,
+        memories: Memories,
+        policy: Policy | None,
+        by_fitness: bool = False,
+    ) -> None:
+        schedule = Schedule(settings, rollouts.world.facts)
+        rehearsal = BriefRehearsal(rollouts, schedule, settings.guidance.buffer, policy, by_fitness)
+        super().__init__(settings, schedule, rehearsal, memories)
+        self.world, self._genome, self._brought = self._world, blank_genome(*self._sizes), len(memories)
+        self._played, self._turn, self._scores = 0, 0, [(0.0, 0.0)]
+        self._ended: list[tuple[float, float]] = []
+        self._champion: Champion | None = None
+        self._film: Document | None = None
+        self._shown: tuple[Document, ...] = ()
+        self._demonstrations: list[Demonstration] = []
+        self.steps = self.frames = 0
+        """Of training, in this generation."""
+        self.filming = False
+        """Whether to record an episode at the end of a generation, for those who have no policy to play."""
+        self.on_lesson = lambda: None
+        """Called between two questions, so that the learner can take in the first answer."""
+
+    @property
+    def _generation(self) -> int:
+        return self._played
+
+    @property
+    def memories(self) -> Memories:
+        return self._practice.memories
+
+    @property
+    def handover(self) -> Handover:
+        return self._rehearsal.handover
+
+    @property
+    def due(self) -> bool:
+        """Whether the generation is over."""
+        return self.steps >= self._settings.generation_steps and bool(self._ended)
+
+    @property
+    def standing(self) -> float | None:
+        """The mean return in the last generation."""
+        return float(np.mean(self._scores, axis=0)[1]) if self._played else None
+
+    def episode_ended(self, fitness: float, total: float, fired: Collection[int]) -> None:
+        """A training episode, with the triggers that fired in it."""
+        self._ended.append((fitness, total))
+        if self._guidance.shorten:
+            self._rehearsal.handover = self.handover.after(self.memories, fired, fitness)
+        for memory in {int(self.memories.triggers["memory"][trigger]) for trigger in fired}:
+            self._practice.note(RECALLED, memory)
+
+    @property
+    def _stalled(self) -> bool:
+        """At the first stall in a row, the second, the fourth and so on: a learner that is done is left in peace."""
+        stalls = self._stall.generations // self._guidance.stall
+        return super()._stalled and (stalls.bit_count() == 1 or stalls % _RAREST == 0)
+
+    def advance(self) -> Document:
+        self._scores, self._ended = self._ended or self._scores, []
+        self._played, self._turn = self._played + 1, 0
+        fitness, returns = np.array(self._scores).T
+        self._absorb(fitness, returns)
+        mean = float(fitness.mean())
+        self._stall = self._stall.after(mean, mean, self._guidance.tolerance)
+        self._champion = self._practice.champion = champion = self._crowned(mean, float(returns.mean()))
+        reused = self._help_itself() if self._brought and self._guidance.reuse and self._stalled else 0
+        if self.filming:
+            self._record(self._rehearsal.perform(self._genome, self.memories, self._schedule.yardstick[0]))
+        row = {"best": float(fitness.max()), "mean": mean, "best_return": float(returns[fitness.argmax()])}
+        rehearsed, self._rehearsal.simulated = self._rehearsal.simulated, 0
+        work = {"decisions": self.steps, "world_steps": self.frames + rehearsed, "rehearsal_steps": rehearsed}
+        self.steps = self.frames = 0
+        return row | work | {"champion": champion.fitness, "self_help": reused, "species": [(1, 1)]}
+
+    def _crowned(self, fitness: float, mean_return: float) -> Champion:
+        return Champion(self._genome, fitness, mean_return, 0.0)
+
+    def _record(self, performance: Performance) -> None:
+        self._film = _acts(performance)
+
+    def _failure(self, seeds: list[int]) -> Case | None:
+        """Always the policy as it is now."""
+        case = self._rehearsal.case(self._genome, self.memories, seeds)
+        assert self._rehearsal.last
+        self._record(self._rehearsal.last)
+        self._practice.champion = Champion(self._genome, *map(float, self._rehearsal.last.score))
+        return case
+
+    def _help_itself(self) -> int:
+        """With memories from another run: show the learner those that fire, and try them where it fails."""
+        rng, successes = generator(self._settings.seed, Stream.PRACTICE, self._played), 0
+        for attempt in range(STREAK):
+            case = self._failure(self._schedule.practice(self._played, STREAK + attempt))
+            assert self._rehearsal.last
+            for memory in sorted(set(self._rehearsal.last.trace.recalled.tolist()) - {-1}):
+                if all(shown["memory"] != memory for shown in self._shown):
+                    self._show(memory)
+            if not (case and self._practice.help_itself(case, rng, False)):
+                break
+            self._show(int(self.memories.triggers["memory"][-1]))
+            self._absorb(self.memories.triggers)
+            self._stall, successes = self._stall.restarted(self._stall.record), successes + 1
+        return successes
+
+    def _show(self, memory: int) -> None:
+        """Make a demonstration of the last episode played."""
+        assert self._rehearsal.last
+        if len(self._demonstrations) == len(self._shown):
+            self._demonstrations.append(self._rehearsal.last.demonstration(memory, self._world))
+        self._shown += (_acts(self._rehearsal.last) | {"memory": memory},)
+
+    def demonstrations(self) -> list[Demonstration]:
+        """Those of the active memories. A file holds only their actions, which are played again after a resume."""
+        for shown in self._shown[len(self._demonstrations) :]:
+            self._demonstrations.append(self._replayed(shown).demonstration(shown["memory"], self._world))
+        return [shown for shown in self._demonstrations if shown.memory - 1 not in self.memories.retired]
+
+    def _replayed(self, shown: Document) -> Performance:
+        acts = list(zip(shown["actions"], shown["recalled"].tolist(), strict=True))
+        return self._rehearsal.follow(shown["seed"], lambda episode: acts[min(episode.frame, len(acts) - 1)])
+
+    def question(self) -> Question | None:
+        """After a lesson that is kept comes another question at once, if the policy still fails."""
+        if not (self._stalled if self._turn == 0 else self._turn > 0):
+            return None
+        if self._turn:
+            self.on_lesson()
+        case = self._failure(self._schedule.practice(self._played, self._turn))
+        if case is None or (frame := self._moment(case)) is None:
+            return None
+        self._open_case = case
+        return self._question_at(case._replace(reach=case.reach * FURTHER), frame)
+
+    def transcribe(self, question: Question, answer: Any) -> Document | None:
+        """With the way to its start, since the policy that led there may never be had again."""
+        lesson, trace = super().transcribe(question, answer), question.trace
+        origin = {"asked": situation(trace, question.frame), "seed": trace.seed}
+        return lesson and lesson | origin | {"way": trace.actions[: lesson["start"]]}
+
+    def take(self, question: Question, answer: Document | None) -> Document:
+        effect = super().take(question, answer)
+        self._turn = self._turn + 1 if effect["kept"] else -1
+        return effect
+
+    def _learn(self, case: Case, question: Question, answer: Document | None) -> Document:
+        stall = self._stall
+        tight = answer and _tightened(question, answer)
+        self._rehearsal.simulated += bool(answer) * self.effort(question)
+        effect = super()._learn(case, question, tight or answer)
+        if tight and not effect["kept"]:
+            effect = super()._learn(case, question, answer)
+        if effect["kept"]:
+            self._show(len(self.memories) - 1)
+            self._stall = Stall(stall.floor, stall.record)
+        return effect
+
+    def _measure_again(self) -> None:
+        self._unmeasured = False  # the champion is measured without memories
+
+    def champion_holds(self) -> bool:
+        return True  # the world's fingerprint is all that there is to check
+
+    def state(self) -> Document:
+        return super().state() | {
+            "champion": self._champion and self._champion.stored(),
+            "learner": {"recurrent": False, "signed": True},
+            "handover": self.handover._asdict(),
+            **{"played": self._played, "scores": self._scores, "brought": self._brought},
+            **{"shown": self._shown, "film": self._film},
+        }
+
+    def restore(self, state: Document) -> None:
+        super().restore(state)
+        self._champion = state["champion"] and self._practice.champion
+        self._rehearsal.handover = Handover(**state["handover"])
+        self._played, self._scores, self._brought = int(state["played"]), state["scores"], state["brought"]
+        self._shown, self._film = tuple(state["shown"]), state["film"]
+
+
+def _tightened(question: Question, answer: Document) -> Document | None:
+    """The lesson without its loops, such as walking into a wall, which a learner would imitate. None if it has none."""
+    question.episode.simulated = 0
+    if question.world.facts.fps:  # where there is a clock, waiting may be the point
+        return None
+    episode, actions = question.rewind(answer["start"]), answer["actions"].repeat(answer["frames"], axis=0)
+    frames = without_loops(*episode.follow(actions))
+    if not 0 < len(frames) < episode.frame - answer["start"]:
+        return None
+    starts, counts = runs_of(actions[frames])
+    return answer | {"actions": actions[frames][starts], "frames": counts}
+
+
+def _acts(performance: Performance) -> Document:
+    return {key: getattr(performance.trace, key) for key in ("seed", "actions", "recalled")}

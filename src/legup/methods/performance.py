@@ -1,0 +1,138 @@
+"""Rehearsal for a learner that goes step by step, whose every world step is dear: one episode decides."""
+
+import copy
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from legup.arrays import Array
+from legup.errors import InputError
+from legup.learners.demonstration import Demonstration
+from legup.memories.agent import Agent
+from legup.memories.handover import Handover
+from legup.memories.memory import Memories
+from legup.methods.episodes import Schedule
+from legup.methods.rehearsal import Case, Champion, Rehearsal, Verdict
+from legup.networks.genes import Genomes
+from legup.networks.networks import Anatomy
+from legup.rollouts.rollouts import Rollouts
+from legup.rollouts.world_env import WorldEnv
+from legup.worlds.lesson import Trace, runs_of
+from legup.worlds.world import Episode, Scores, World
+
+Policy = Callable[[Any], Any]
+"""From the environment's observation to its action, with no exploration. It may have a `reset`."""
+
+
+def without_loops(stimuli: Array, progress: Array) -> Array:
+    """The frames that are left when every stretch that ends where it began is cut out. Both have a last, extra row."""
+    places = [stimulus.tobytes() + along.tobytes() for stimulus, along in zip(stimuli, progress, strict=True)]
+    last = {place: frame for frame, place in enumerate(places)}
+    frames = [last[places[0]]]
+    while frames[-1] < len(places) - 1:
+        frames.append(last[places[frames[-1] + 1]])
+    return np.array(frames[:-1], np.int64)
+
+
+class Performance(NamedTuple):
+    trace: Trace
+    observations: list[Any]
+    rewards: Array
+    terminated: bool
+    score: tuple[float, float, bool]
+
+    def demonstration(self, memory: int, world: World) -> Demonstration:
+        """A step is a hold's worth of frames, or fewer where the action or the actor changes."""
+        trace = self.trace
+        runs = zip(*runs_of(np.column_stack([trace.actions, trace.recalled])), strict=True)
+        starts = np.concatenate([np.arange(start, start + frames, world.facts.hold) for start, frames in runs])
+        useful = without_loops(trace.stimuli, trace.progress)
+        if not world.facts.by_return:
+            useful = useful[useful < trace.progress.argmax()]
+        return Demonstration(
+            memory + 1,
+            [*(self.observations[start] for start in starts), self.observations[-1]],
+            [world.actions.native(action) for action in trace.actions[starts]],
+            np.add.reduceat(self.rewards, starts),
+            self.terminated,
+            (trace.recalled[starts] == memory) & np.isin(starts, useful),
+        )
+
+
+class BriefRehearsal(Rehearsal):
+    """With a `policy`, that acts in place of the genome, and observations are the environment's own."""
+
+    def __init__(
+        self,
+        rollouts: Rollouts,
+        schedule: Schedule,
+        buffer: float | None,
+        policy: Policy | None,
+        by_fitness: bool = False,
+    ) -> None:
+        world = rollouts.world
+        super().__init__(rollouts, schedule, Anatomy(world.senses.inputs, world.actions.outputs, signed=True), buffer)
+        self.varies = True  # the learner changes, so a spot is many situations and no trigger replaces another
+        self.handover, self._policy, self._by_fitness = Handover(), policy, by_fitness
+        self.last: Performance | None = None
+
+    def follow(self, seed: int, choose: Callable[[Episode], tuple[Array, int]]) -> Performance:
+        """`choose` gives each frame's action, and the memory that it is from."""
+        with closing(WorldEnv(self.world, self._by_fitness)) as env:
+            episode, chosen, rewards, terminated = env.episode, [], [], False
+            stimuli, progress = [env.begin(seed)], [episode.progress]
+            seen = [copy.deepcopy(episode.observation)] if self._policy else stimuli
+            while not episode.done:
+                chosen.append(choose(episode))
+                stimulus, reward, terminated, *_ = env.step(chosen[-1][0])
+                stimuli.append(stimulus)
+                progress.append(episode.progress)
+                rewards.append(reward)
+                if self._policy:
+                    seen.append(copy.deepcopy(episode.observation))
+            self.simulated += episode.frame
+            actions, recalled = map(np.array, zip(*chosen, strict=True))
+            trace = Trace(seed, actions, recalled, np.array(stimuli), np.array(progress))
+            return Performance(trace, seen, np.array(rewards), terminated, episode.score())
+
+    def perform(self, genome: Genomes, memories: Memories, seed: int) -> Performance:
+        world, policy = self.world, self._policy
+        carried = self.handover.carried(memories)
+        agent = Agent(self._network(genome), carried, world.senses, world.actions, world.facts.hold)
+        getattr(policy, "reset", lambda: None)()
+
+        def choose(episode: Episode) -> tuple[Array, int]:
+            action = agent.respond(episode.stimulus)
+            own = policy(episode.observation) if policy else None  # in every frame, for one that has a state
+            return (self._vector(own) if policy and agent.recalled < 0 else action), agent.recalled
+
+        self.last = self.follow(seed, choose)
+        return self.last
+
+    def _vector(self, action: Any) -> Array:
+        try:
+            return self.world.actions.vectors([action])[0]
+        except InputError as error:
+            raise InputError(f"The policy should give one action for one observation: {error}") from None
+
+    def play(self, genome: Genomes, memories: Memories, seeds: list[int], bulk: bool = False) -> Scores:
+        return Scores(*map(np.array, zip(*(self.perform(genome, memories, seed).score for seed in seeds), strict=True)))
+
+    def case(self, genome: Genomes, memories: Memories, seeds: list[int]) -> Case | None:
+        """The first failure."""
+        for seed in seeds:
+            performance = self.perform(genome, memories, seed)
+            if not performance.score[2]:
+                return self._case_of(genome, performance.trace, float(performance.score[0]))
+        return None
+
+    def judge(self, case: Case, champion: Champion, memories: Memories, scores: Scores | None = None) -> Verdict | None:
+        scores = scores or self.play(case.genome, memories, [case.trace.seed])
+        after = Champion(case.genome, *(float(column[0]) for column in scores))
+        return Verdict(memories, after, after.fitness) if after.fitness > case.fitness else None
+
+    def best_of(self, case: Case, champion: Champion, candidates: Iterable[Memories]) -> Verdict | None:
+        """The widest that passes, since a learner that explores seldom sees a view twice. It is `last` then."""
+        return next(filter(None, (self.judge(case, champion, memories) for memories in [*candidates][::-1])), None)

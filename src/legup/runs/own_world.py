@@ -1,0 +1,115 @@
+"""Making more of a user's environment, to rewind and rehearse in while theirs trains."""
+
+import copy
+import json
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import gymnasium
+from gymnasium import spaces
+from legup.own_code import name_of
+from gymnasium.envs.registration import EnvSpec
+
+from legup.errors import InputError
+from legup.storage import Document
+from legup.worlds import minigrid_tasks
+from legup.worlds.catalog import WorldLike
+from legup.worlds.platformer.registration import PLATFORMER_ID
+from legup.worlds.profiles import profile_of
+
+_LEFT_OUT = (
+    *("Monitor", "RecordEpisodeStatistics", "RecordVideo", "HumanRendering", "RenderCollection", "Autoreset"),
+    *("EpisodicLifeEnv", "NormalizeReward"),
+)
+"""Wrappers that only look on, or that carry something over from one episode into the next."""
+_GRID_CODES = 10
+"""MiniGrid's views are declared as bytes, and hold codes up to this."""
+_REMEDY = "Pass a function that makes the environment, with its wrappers: world=make_env."
+
+
+def world_like(env: gymnasium.Env[Any, Any] | EnvSpec | None) -> tuple[WorldLike, Document]:
+    """The world of an environment or its spec, with the arguments of `train` that go with it."""
+    spec = env.spec if isinstance(env, gymnasium.Env) else env
+    if spec:
+        wrappers = tuple(wrapper for wrapper in spec.additional_wrappers if wrapper.name not in _LEFT_OUT)
+        arguments = {key: value for key, value in spec.kwargs.items() if key != "render_mode"}
+        spec = replace(spec, additional_wrappers=wrappers, kwargs=arguments)
+        if not wrappers and (named := _named(spec)):
+            return named
+    if isinstance(env, gymnasium.Env):
+        return _Copies(_template(env), spec.id if spec else type(env.unwrapped).__name__), {}
+    if spec and all(wrapper.kwargs is not None for wrapper in spec.additional_wrappers):
+        return _Copies(spec, spec.id), {}
+    raise InputError(f"Guidance needs copies of the environment, and its spec does not say how to make one. {_REMEDY}")
+
+
+class _Copies:
+    def __init__(self, source: gymnasium.Env[Any, Any] | EnvSpec, name: str) -> None:
+        self._source, self.__module__, self.__qualname__ = source, "own", name
+
+    def __call__(self) -> gymnasium.Env[Any, Any]:
+        return gymnasium.make(self._source) if isinstance(self._source, EnvSpec) else copy.deepcopy(self._source)
+
+
+def _named(spec: EnvSpec) -> tuple[str, Document] | None:
+    """A world that has a name shares memories with other runs in it, and needs no code to be opened again."""
+    arguments, registered = spec.kwargs, gymnasium.registry.get(spec.id)
+    if spec.id == PLATFORMER_ID and arguments.get("repeat", 1) == 1:
+        level = arguments.get("level", 1)
+        name = f"platformer:{level}" if isinstance(level, int) else str(level)
+        return name, {"max_steps": spec.max_episode_steps, "patience": arguments.get("patience")}
+    if not (registered and str(spec.entry_point).startswith(("gymnasium.", "minigrid."))):
+        return None
+    changed = {key: value for key, value in arguments.items() if registered.kwargs.get(key, ...) != value}
+    if spec.max_episode_steps != registered.max_episode_steps:
+        changed["max_episode_steps"] = spec.max_episode_steps or -1
+    return (spec.id, {"world_args": changed}) if _is_plain(changed) else None
+
+
+def _template(env: gymnasium.Env[Any, Any]) -> gymnasium.Env[Any, Any]:
+    """A copy is only ever used from a reset, so it need not have kept the state of an episode."""
+    try:
+        template = copy.deepcopy(_stripped(env))
+    except Exception as error:  # whatever the environment holds
+        raise InputError(f"Guidance needs copies of the environment, and copying failed: {error}. {_REMEDY}") from None
+    if template.render_mode == "human":
+        template.unwrapped.render_mode = None
+    return template
+
+
+def _stripped(env: gymnasium.Env[Any, Any]) -> gymnasium.Env[Any, Any]:
+    if not isinstance(env, gymnasium.Wrapper):
+        return env
+    if type(env).__name__ in _LEFT_OUT:
+        return _stripped(env.env)
+    wrapper = copy.copy(env)
+    wrapper.env = _stripped(env.env)
+    return wrapper
+
+
+def _is_plain(values: Document) -> bool:
+    try:
+        return json.loads(json.dumps(values)) == values
+    except (TypeError, ValueError):
+        return False
+
+
+def with_grid_profile(world: WorldLike) -> tuple[WorldLike, Document]:
+    """What a MiniGrid task's profile knows, for one whose observations are wrapped, as they must be for most models."""
+    env = world() if callable(world) else None
+    if not (isinstance(env, gymnasium.Env) and type(env.unwrapped).__module__.startswith("minigrid.")):
+        return world, {}
+    space, profile = env.observation_space, profile_of(env.unwrapped)
+    if isinstance(space, spaces.Box) and env.reset(seed=0)[0].max() <= _GRID_CODES:
+        env = gymnasium.Wrapper(env)
+        env.observation_space = spaces.Box(0, _GRID_CODES, space.shape)
+        world = _Copies(_template(env), name_of(world).partition(":")[2])  # type: ignore[arg-type]
+    if not (profile and profile.progress):
+        return world, {"target": 1e-9}  # any reward at all
+    measure = {"progress": _steps_saved, "target": 0, "patience": profile.patience}
+    return world, measure | {"guidance": {"buffer": profile.buffer}}
+
+
+def _steps_saved(observation: Any, info: Any, env: Any) -> float:
+    return minigrid_tasks.steps_saved(observation, info, env.unwrapped)

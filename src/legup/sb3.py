@@ -1,0 +1,113 @@
+"""Guidance for a Stable-Baselines3 model: `model.learn(steps, callback=GuidanceCallback(teacher="search"))`."""
+
+from typing import Any
+
+import numpy as np
+
+from legup.arrays import Array
+from legup.errors import InputError, missing_extra
+from legup.guidance.streams import Stream, generator
+from legup.guide import Guide, Guided
+from legup.learners.demonstration import MEMORY, TAKEN
+from legup.methods.escort import Escort
+from legup.methods.guided_steps import GuidedSteps
+from legup.runs.run import Run
+from legup.worlds.catalog import WorldLike
+
+try:
+    from legup.learners.sb3.buffers import standing_in
+    from legup.learners.sb3.lens import Lens, rows_of
+    from legup.learners.sb3.pupil import Pupil, check_model
+except ImportError:
+    raise missing_extra("Stable-Baselines3", "sb3") from None
+
+__all__ = ["GuidanceCallback"]
+
+
+class GuidanceCallback(Pupil):
+    """The arguments are those of `legup.Guide`. By default the world is the model's environment, and the seed its seed.
+
+    Given to `learn` a second time, it carries the same run on.
+    """
+
+    def __init__(self, world: WorldLike | None = None, **arguments: Any) -> None:
+        super().__init__()
+        self._world, self._arguments = world, arguments
+        self.guide: Guide | None = None
+
+    @property
+    def run(self) -> Run:
+        if self.guide is None:
+            raise InputError("There is no run until the callback has been given to model.learn().")
+        return self.guide.run
+
+    def _on_training_start(self) -> None:
+        model, lens = self.model, Lens(self.model)
+        check_model(model)
+        if any(lens.base.env_is_wrapped(Guided)):
+            raise InputError("The callback does all that legup.Guided does. Give the model the environment without it.")
+        if earlier := vars(lens.base).get("step_wait"):  # its training ended in an error
+            getattr(getattr(earlier, "__self__", None), "finish", lambda: None)()
+        arguments = {"seed": model.seed, "label": type(model).__name__} | self._arguments
+        arguments |= {"resume": self.guide.path} if self.guide else {}
+        self.guide = guide = Guide(self._world or _first_of(lens.base), lens, **arguments)
+        guide.check(lens.base.observation_space, lens.base.action_space)
+        spec = guide.run.spec
+        self._rng = generator(spec.seed, Stream.IMITATION, guide.run.generations)
+        self.enrol(model, guide.method, spec.guidance.imitate)
+        guide.method.on_lesson = lambda: self.study(self._rng)
+        steps = _EscortedSteps(lens.base, guide.method, self._on_training_end)
+        self._hooks.enter_context(standing_in(lens.base, "step_async", steps.step_async))
+        self._hooks.enter_context(standing_in(lens.base, "step_wait", steps.step_wait))
+
+    def _on_rollout_start(self) -> None:
+        super()._on_rollout_start()
+        if self.guide and self.guide.turn():
+            self.study(self._rng)
+
+    def _on_training_end(self) -> None:
+        self.leave()
+        if self.guide:
+            self.guide.close()
+
+
+def _first_of(base: Any) -> Any:
+    """The environment itself, or the spec of one that is in another process."""
+    return base.envs[0] if hasattr(base, "envs") else base.get_attr("spec", 0)[0]
+
+
+class _EscortedSteps:
+    """What `Guided` does, for a whole vector environment at once, so that its environments may be in other processes.
+
+    It is no VecEnvWrapper, because an EvalCallback needs the model's wrappers to match its own.
+    """
+
+    def __init__(self, base: Any, method: GuidedSteps, finish: Any) -> None:
+        self._send, self._receive, self._method, self.finish = base.step_async, base.step_wait, method, finish
+        self._escort, self._totals = Escort(method, base.num_envs), np.zeros(base.num_envs)
+
+    def step_async(self, actions: Array) -> None:
+        self._taken = actions.copy()
+        for lane, (_, action) in self._escort.acting.items():
+            self._taken[lane] = action
+        self._send(self._taken)
+
+    def step_wait(self) -> Any:
+        observations, rewards, dones, infos = self._receive()
+        escort, totals = self._escort, self._totals
+        totals += rewards
+        for lane, info in enumerate(infos):
+            info[MEMORY], info[TAKEN] = escort.acting.get(lane, (0, self._taken[lane]))
+        for lane in dones.nonzero()[0].tolist():
+            escort.end(lane, totals[lane], infos[lane])
+            totals[lane] = 0
+        self._method.steps += len(totals)
+        self._method.frames += len(totals)
+        escort.look(self._sense, observations)
+        return observations, rewards, dones, infos
+
+    def _sense(self, observations: Any) -> Array:
+        senses, lanes = self._method.world.senses, len(self._totals)
+        if isinstance(observations, np.ndarray) and "scale" in senses.parts[0]:
+            return senses.rows(observations.reshape(lanes, -1))
+        return np.array([senses(rows_of(observations, lane)) for lane in range(lanes)])
