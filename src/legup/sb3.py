@@ -11,6 +11,7 @@ from legup.guide import Guide, Guided
 from legup.learners.demonstration import MEMORY, TAKEN
 from legup.methods.escort import Escort
 from legup.methods.guided_steps import GuidedSteps
+from legup.runs.models import model_of
 from legup.runs.run import Run
 from legup.worlds.catalog import WorldLike
 
@@ -21,7 +22,7 @@ try:
 except ImportError:
     raise missing_extra("Stable-Baselines3", "sb3") from None
 
-__all__ = ["GuidanceCallback"]
+__all__ = ["GuidanceCallback", "model_of"]
 
 
 class GuidanceCallback(Pupil):

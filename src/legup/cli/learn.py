@@ -1,7 +1,8 @@
 """The commands that train."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -45,6 +46,7 @@ def train(
     deterministic: Annotated[
         bool, Option("--deterministic", help="Your word that a seed and the actions fix all: turns on the cache.")
     ] = False,
+    save_model: options.SaveModel = None,
     no_cache: options.NoCache = False,
     workers: options.Workers = None,
     wait: options.Wait = None,
@@ -59,6 +61,7 @@ def train(
     with watching() as watcher:
         from legup.api import train
 
+        _check_model_path(save_model, lambda: _learner_of(learner, config))
         run = train(
             world,
             teacher=teacher,
@@ -91,6 +94,7 @@ def train(
             watch=watcher,
             **options.for_studio(wait, inbox, participant, full_speed, port, no_browser),
         )
+        _save_model(run, save_model, world if run.record.header["world"]["own"] else None, progress)
     print_summary(run.summary(), as_json)
     if not as_json:
         say(f"See it: legup report {quoted(run.path)}")
@@ -108,6 +112,7 @@ def resume(
     learner: options.OwnLearner = None,
     world: options.OwnWorld = None,
     progress: options.Progress = None,
+    save_model: options.SaveModel = None,
     no_cache: options.NoCache = False,
     workers: options.Workers = None,
     wait: options.Wait = None,
@@ -118,10 +123,11 @@ def resume(
     no_browser: options.NoBrowser = False,
     as_json: options.Json = False,
 ) -> None:
-    """Carry a run on, exactly as if it had never stopped."""
+    """Carry a run on, exactly as if it had never stopped. DQN and PPO refill their buffers."""
     with watching() as watcher:
         from legup.api import resume
 
+        _check_model_path(save_model, lambda: _stored_learner(path))
         run = resume(
             path,
             rounds=rounds,
@@ -139,6 +145,38 @@ def resume(
             watch=watcher,
             **options.for_studio(wait, inbox, participant, full_speed, port, no_browser),
         )
+        _save_model(run, save_model, world, progress)
     print_summary(run.summary(), as_json)
     if run.generations < run.spec.generations:
         say("It is solved, so it stopped there. To train on, add --keep-going.")
+
+
+def _learner_of(learner: str | None, config: Path | None) -> str:
+    from legup.runs.learners import learner_name
+    from legup.runs.spec import read_config
+
+    return learner_name(learner or (read_config(config).get("learner") if config else None))
+
+
+def _stored_learner(path: Path) -> str:
+    from legup.runs.run import open_run
+
+    return open_run(path).spec.learner
+
+
+def _check_model_path(path: Path | None, learner: Callable[[], str]) -> None:
+    """Before any training."""
+    if path:
+        from legup.runs.models import refuse_without_model
+        from legup.runs.record import refuse_existing
+
+        refuse_without_model(learner())
+        refuse_existing(path)
+
+
+def _save_model(run: Any, path: Path | None, world: str | None, progress: str | None) -> None:
+    if path:
+        from legup.runs.models import save_model
+
+        save_model(run, path, world, progress)
+        say(f"The model is in {path}")

@@ -36,6 +36,10 @@ Lessons = Annotated[int | None, Option(help="Stop asking after this many lessons
 KeepGoing = Annotated[bool, Option("--keep-going", help="Do not stop when solved.")]
 Workers = Annotated[int | None, Option(help="How many cores play episodes. The result is the same.")]
 NoCache = Annotated[bool, Option("--no-cache", help="Simulate every step. The result is the same.")]
+SaveModel = Annotated[
+    Path | None,
+    Option(metavar="FILE.zip", help="With dqn or ppo: also save the champion as a Stable-Baselines3 model."),
+]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 
 _STUDIO = "With --teacher human: "

@@ -13,6 +13,7 @@ class Demonstration(NamedTuple):
 
     memory: int
     """Counting from 1."""
+    generation: int
     observations: list[Any]
     """Before each step, and after the last."""
     actions: list[Any]

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from legup.arrays import Array
-from legup.memories.decide import TRIGGER, Minds
+from legup.memories.decide import FRAMES_LEFT, TRIGGER, Minds
 from legup.memories.memory import Memories
 from legup.networks.networks import Networks
 from legup.worlds.actions import Actions
@@ -18,7 +18,7 @@ class Agent:
     def __init__(self, network: Networks, memories: Memories, senses: Senses, actions: Actions, hold: int) -> None:
         self._senses, self._actions = senses, actions
         self._minds, self._first = Minds(network, memories, actions, hold), np.zeros(1, np.int64)
-        self._owners = memories.owners
+        self._owners, self._hold = memories.owners, hold
         self.reset()
 
     def reset(self) -> None:
@@ -30,6 +30,11 @@ class Agent:
     def respond(self, stimulus: Array) -> Array:
         """The action vector for a stimulus."""
         return self._minds.act(self._first, stimulus[None])[0]
+
+    @property
+    def decided(self) -> bool:
+        """Whether the last action was a new decision of the network's."""
+        return self.recalled < 0 and self._minds.minds[0, FRAMES_LEFT] == self._hold - 1
 
     @property
     def recalled(self) -> int:

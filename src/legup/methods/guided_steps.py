@@ -42,14 +42,14 @@ class GuidedSteps(Asking):
         settings: PlaySettings,
         rollouts: Rollouts,
         memories: Memories,
-        policy: Policy | None,
+        policy: Policy,
         by_fitness: bool = False,
     ) -> None:
         schedule = Schedule(settings, rollouts.world.facts)
         rehearsal = BriefRehearsal(rollouts, schedule, settings.guidance.buffer, policy, by_fitness)
         super().__init__(settings, schedule, rehearsal, memories)
         self.world, self._genome, self._brought = self._world, blank_genome(*self._sizes), len(memories)
-        self._played, self._turn, self._scores = 0, 0, [(0.0, 0.0)]
+        self.generation, self._turn, self._scores = 0, 0, [(0.0, 0.0)]
         self._ended: list[tuple[float, float]] = []
         self._champion: Champion | None = None
         self._film: Document | None = None
@@ -64,7 +64,7 @@ class GuidedSteps(Asking):
 
     @property
     def _generation(self) -> int:
-        return self._played
+        return self.generation
 
     @property
     def memories(self) -> Memories:
@@ -78,11 +78,6 @@ class GuidedSteps(Asking):
     def due(self) -> bool:
         """Whether the generation is over."""
         return self.steps >= self._settings.generation_steps and bool(self._ended)
-
-    @property
-    def standing(self) -> float | None:
-        """The mean return in the last generation."""
-        return float(np.mean(self._scores, axis=0)[1]) if self._played else None
 
     def episode_ended(self, fitness: float, total: float, fired: Collection[int]) -> None:
         """A training episode, with the triggers that fired in it."""
@@ -100,7 +95,7 @@ class GuidedSteps(Asking):
 
     def advance(self) -> Document:
         self._scores, self._ended = self._ended or self._scores, []
-        self._played, self._turn = self._played + 1, 0
+        self.generation, self._turn = self.generation + 1, 0
         fitness, returns = np.array(self._scores).T
         self._absorb(fitness, returns)
         mean = float(fitness.mean())
@@ -131,9 +126,9 @@ class GuidedSteps(Asking):
 
     def _help_itself(self) -> int:
         """With memories from another run: show the learner those that fire, and try them where it fails."""
-        rng, successes = generator(self._settings.seed, Stream.PRACTICE, self._played), 0
+        rng, successes = generator(self._settings.seed, Stream.PRACTICE, self.generation), 0
         for attempt in range(STREAK):
-            case = self._failure(self._schedule.practice(self._played, STREAK + attempt))
+            case = self._failure(self._schedule.practice(self.generation, STREAK + attempt))
             assert self._rehearsal.last
             for memory in sorted(set(self._rehearsal.last.trace.recalled.tolist()) - {-1}):
                 if all(shown["memory"] != memory for shown in self._shown):
@@ -149,13 +144,14 @@ class GuidedSteps(Asking):
         """Make a demonstration of the last episode played."""
         assert self._rehearsal.last
         if len(self._demonstrations) == len(self._shown):
-            self._demonstrations.append(self._rehearsal.last.demonstration(memory, self._world))
-        self._shown += (_acts(self._rehearsal.last) | {"memory": memory},)
+            self._demonstrations.append(self._rehearsal.last.demonstration(memory, self.generation, self._world))
+        self._shown += (_acts(self._rehearsal.last) | {"memory": memory, "generation": self.generation},)
 
     def demonstrations(self) -> list[Demonstration]:
         """Those of the active memories. A file holds only their actions, which are played again after a resume."""
         for shown in self._shown[len(self._demonstrations) :]:
-            self._demonstrations.append(self._replayed(shown).demonstration(shown["memory"], self._world))
+            again = self._replayed(shown)
+            self._demonstrations.append(again.demonstration(shown["memory"], shown["generation"], self._world))
         return [shown for shown in self._demonstrations if shown.memory - 1 not in self.memories.retired]
 
     def _replayed(self, shown: Document) -> Performance:
@@ -168,7 +164,7 @@ class GuidedSteps(Asking):
             return None
         if self._turn:
             self.on_lesson()
-        case = self._failure(self._schedule.practice(self._played, self._turn))
+        case = self._failure(self._schedule.practice(self.generation, self._turn))
         if case is None or (frame := self._moment(case)) is None:
             return None
         self._open_case = case
@@ -208,7 +204,7 @@ class GuidedSteps(Asking):
             "champion": self._champion and self._champion.stored(),
             "learner": {"recurrent": False, "signed": True},
             "handover": self.handover._asdict(),
-            **{"played": self._played, "scores": self._scores, "brought": self._brought},
+            **{"generation": self.generation, "scores": self._scores, "brought": self._brought},
             **{"shown": self._shown, "film": self._film},
         }
 
@@ -216,7 +212,7 @@ class GuidedSteps(Asking):
         super().restore(state)
         self._champion = state["champion"] and self._practice.champion
         self._rehearsal.handover = Handover(**state["handover"])
-        self._played, self._scores, self._brought = int(state["played"]), state["scores"], state["brought"]
+        self.generation, self._scores, self._brought = int(state["generation"]), state["scores"], state["brought"]
         self._shown, self._film = tuple(state["shown"]), state["film"]
 
 

@@ -43,7 +43,7 @@ class Performance(NamedTuple):
     terminated: bool
     score: tuple[float, float, bool]
 
-    def demonstration(self, memory: int, world: World) -> Demonstration:
+    def demonstration(self, memory: int, generation: int, world: World) -> Demonstration:
         """A step is a hold's worth of frames, or fewer where the action or the actor changes."""
         trace = self.trace
         runs = zip(*runs_of(np.column_stack([trace.actions, trace.recalled])), strict=True)
@@ -53,6 +53,7 @@ class Performance(NamedTuple):
             useful = useful[useful < trace.progress.argmax()]
         return Demonstration(
             memory + 1,
+            generation,
             [*(self.observations[start] for start in starts), self.observations[-1]],
             [world.actions.native(action) for action in trace.actions[starts]],
             np.add.reduceat(self.rewards, starts),
@@ -62,20 +63,21 @@ class Performance(NamedTuple):
 
 
 class BriefRehearsal(Rehearsal):
-    """With a `policy`, that acts in place of the genome, and observations are the environment's own."""
+    """The policy acts in place of any genome. It sees the environment's own observations, unless `on_stimuli`."""
 
     def __init__(
         self,
         rollouts: Rollouts,
         schedule: Schedule,
         buffer: float | None,
-        policy: Policy | None,
+        policy: Policy,
         by_fitness: bool = False,
     ) -> None:
         world = rollouts.world
         super().__init__(rollouts, schedule, Anatomy(world.senses.inputs, world.actions.outputs, signed=True), buffer)
         self.varies = True  # the learner changes, so a spot is many situations and no trigger replaces another
         self.handover, self._policy, self._by_fitness = Handover(), policy, by_fitness
+        self.on_stimuli, self.on_reset = False, getattr(policy, "reset", lambda: None)
         self.last: Performance | None = None
 
     def follow(self, seed: int, choose: Callable[[Episode], tuple[Array, int]]) -> Performance:
@@ -83,30 +85,35 @@ class BriefRehearsal(Rehearsal):
         with closing(WorldEnv(self.world, self._by_fitness)) as env:
             episode, chosen, rewards, terminated = env.episode, [], [], False
             stimuli, progress = [env.begin(seed)], [episode.progress]
-            seen = [copy.deepcopy(episode.observation)] if self._policy else stimuli
+            seen = [self._seen(episode)]
             while not episode.done:
                 chosen.append(choose(episode))
                 stimulus, reward, terminated, *_ = env.step(chosen[-1][0])
                 stimuli.append(stimulus)
                 progress.append(episode.progress)
                 rewards.append(reward)
-                if self._policy:
-                    seen.append(copy.deepcopy(episode.observation))
+                seen.append(self._seen(episode))
             self.simulated += episode.frame
             actions, recalled = map(np.array, zip(*chosen, strict=True))
             trace = Trace(seed, actions, recalled, np.array(stimuli), np.array(progress))
             return Performance(trace, seen, np.array(rewards), terminated, episode.score())
 
+    def _seen(self, episode: Episode) -> Any:
+        return episode.stimulus if self.on_stimuli else copy.deepcopy(episode.observation)
+
     def perform(self, genome: Genomes, memories: Memories, seed: int) -> Performance:
-        world, policy = self.world, self._policy
-        carried = self.handover.carried(memories)
-        agent = Agent(self._network(genome), carried, world.senses, world.actions, world.facts.hold)
-        getattr(policy, "reset", lambda: None)()
+        world, own = self.world, np.zeros(0)
+        agent = Agent(
+            self._network(genome), self.handover.carried(memories), world.senses, world.actions, world.facts.hold
+        )
+        self.on_reset()
 
         def choose(episode: Episode) -> tuple[Array, int]:
-            action = agent.respond(episode.stimulus)
-            own = policy(episode.observation) if policy else None  # in every frame, for one that has a state
-            return (self._vector(own) if policy and agent.recalled < 0 else action), agent.recalled
+            nonlocal own
+            recalled = agent.respond(episode.stimulus)
+            if agent.decided or world.facts.hold == 1:  # a policy that has a state sees every step
+                own = self._vector(self._policy(episode.stimulus if self.on_stimuli else episode.observation))
+            return (own if agent.recalled < 0 else recalled), agent.recalled
 
         self.last = self.follow(seed, choose)
         return self.last

@@ -15,6 +15,8 @@ LearnerLike = str | MakeLearner | OwnLoop | None
 LEARNERS = {
     "neat": "Evolves networks and their shape.",
     "cma-es": "CMA-ES on the weights of a fixed network. Needs the cma extra.",
+    "dqn": "Stable-Baselines3's DQN. Needs the sb3 extra.",
+    "ppo": "Stable-Baselines3's PPO. Needs the sb3 extra.",
 }
 
 

@@ -3,15 +3,14 @@
 import copy
 import json
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import gymnasium
 from gymnasium import spaces
-from legup.own_code import name_of
 from gymnasium.envs.registration import EnvSpec
 
 from legup.errors import InputError
+from legup.own_code import name_of
 from legup.storage import Document
 from legup.worlds import minigrid_tasks
 from legup.worlds.catalog import WorldLike

@@ -22,7 +22,9 @@ from legup.runs.record import GAME_METHOD, Record
 from legup.runs.spec import OWN_LOOP, TrainSpec
 from legup.storage import Document, reading
 from legup.worlds.actions import Actions
+from legup.worlds.lesson import Trace
 from legup.worlds.senses import Senses
+from legup.worlds.world import Episode
 
 PathLike = str | os.PathLike[str]
 
@@ -127,6 +129,15 @@ class Run:
             held = Handover(**self.record.state["handover"]).carried(self.held) if self.spec.stepwise else self.held
         empty = self.own.no_memories(self.spec, self.senses.inputs, self.actions.outputs)
         return network, replace(held, similarity=empty.similarity) if memories else empty
+
+    def recorded_trace(self, episode: Episode) -> Trace:
+        """The last episode that was recorded of a policy in the user's own loop, played again."""
+        if not (film := self.record.state.get("film")):
+            raise InputError(f"{self.path} has recorded no episode yet. It will when training stalls or ends.")
+        with reading(self.path):
+            actions = self.actions.vectors(film["actions"])
+            episode.reset(int(film["seed"]))
+            return Trace(int(film["seed"]), actions, film["recalled"].reshape(len(actions)), *episode.follow(actions))
 
     @property
     def champion(self) -> Network:

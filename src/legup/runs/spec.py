@@ -10,6 +10,7 @@ from pydantic import Field
 from legup.errors import InputError, suggest
 from legup.learners.cma_es import SIGMA
 from legup.learners.neat.ini import read_ini
+from legup.learners.sb3.settings import ModelSettings
 from legup.methods.play_settings import PlaySettings
 from legup.settings import Probability, merged, read_toml
 from legup.worlds.options import WorldOptions
@@ -25,6 +26,7 @@ class TrainSpec(PlaySettings):
     """The hidden layers of a fixed network; by default the learner's own."""
     sigma: float = Field(SIGMA, gt=0, le=1e6)
     """CMA-ES's first step size."""
+    sb3: ModelSettings = Field(default_factory=ModelSettings)
     preset: Literal["default", "thesis"] = "default"
     teacher: str = "none"
     lessons: int | None = Field(None, ge=0)
@@ -45,6 +47,9 @@ class TrainSpec(PlaySettings):
     def stepwise(self) -> bool:
         """Whether the learner goes step by step, and has no population."""
         return self.in_own_loop or self.learner in STEPWISE
+
+    def model_settings(self, world: str) -> dict[str, Any]:
+        return self.sb3.completed(self.learner, world, self.layers)
 
 
 def _values(**common: float) -> dict[str, float]:

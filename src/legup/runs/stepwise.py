@@ -15,6 +15,16 @@ def stepwise_method(
 ) -> GuidedSteps:
     if not spec.guidance.rehearse:
         raise InputError(f"The learner {spec.learner} learns from a lesson's rehearsal. Use the default preset.")
+    if rollouts.world.shares_state:
+        raise InputError(
+            f"The instances of {rollouts.world.facts.name} share state, and {spec.learner} needs several at once. "
+            "Keep all of the environment's state on self."
+        )
+    if not spec.in_own_loop:
+        from legup.methods.guided_model import GuidedModel
+
+        model = spec.learner, spec.model_settings(header["world"]["name"])
+        return GuidedModel(spec, rollouts, memories, model, by_fitness=bool(header["world"]["progress"]))
     if not isinstance(own.learner, OwnLoop):
         raise InputError(
             "This run was trained by your own loop, which has the model. To carry it on, load your model and pass "

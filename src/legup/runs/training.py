@@ -10,6 +10,7 @@ from typing import Any
 from legup.errors import InputError
 from legup.learners.neat.rates import own_activations
 from legup.memories.portable import label
+from legup.methods.guided_steps import STREAK
 from legup.networks.networks import Activations
 from legup.runs.assembly import fresh_method, origin_of, rollouts_for, stored_method
 from legup.runs.carrying import Driver, Watch, begin, carry_on
@@ -154,7 +155,11 @@ def verify(run: Run, world: WorldLike | None = None, progress: ProgressLike = No
             if "effect" in done
         ]
         again = Record(run.record.header, method.state(), [], list(run.consultations), undone)
-        Loop(method, again, Plan(run.generations, True, None, None, True), lambda: None).run(lambda _: None)
+        for stop in (*run.record.header.get("resumed_at", ()), run.generations):
+            if again.history:  # a learner that goes step by step starts afresh where it was resumed
+                method = stored_method(Run(run.path, again, run.own), run.spec, rollouts)
+            plan = Plan(stop, True, None, None, True, at_once=STREAK if run.spec.stepwise else 1)
+            Loop(method, again, plan, lambda: None).run(lambda _: None)
     return again.state["digest"]
 
 

@@ -92,9 +92,15 @@ class Projector:
         return {"frames": frames, "stride": stride}
 
     def champion_trace(self, run: Run) -> Trace:
+        if run.spec.in_own_loop:
+            return run.recorded_trace(self._episode)
         return self.rollouts.trace(*run.player(), Schedule(run.spec, self.world.facts).yardstick[0])
 
     def champion_reel(self, run: Run) -> Document:
+        about = {"generation": run.generations, "fitness": run.standing.fitness, "ghost_stride": GHOST_STRIDE}
+        reel: Document = self.reel(self.champion_trace(run)) | about | {"network": None, "ghosts": []}
+        if run.spec.in_own_loop:
+            return reel
         network, memories = run.player()
         platformer, inputs = isinstance(self.world, Platformer), run.senses.inputs
         places, links = network_layout(network[0], SPAN * platformer)
@@ -105,8 +111,7 @@ class Projector:
         names = ["left", "right", "jump"] if platformer else [str(output) for output in range(run.actions.outputs)]
         layout = {"places": shown, "links": links, "inputs": inputs, "outputs": names, "grid": platformer}
         ghosts = list(self._ghosts(run, network, memories)) if platformer and run.spec.learner == "neat" else []
-        about = {"generation": run.generations, "fitness": run.standing.fitness, "ghost_stride": GHOST_STRIDE}
-        return self.reel(self.champion_trace(run)) | about | {"network": layout, "ghosts": ghosts}
+        return reel | {"network": layout, "ghosts": ghosts}
 
     def _ghosts(self, run: Run, champion: Networks, memories: Memories) -> Iterator[list[tuple[str, int, int]]]:
         anatomy, episode = champion.anatomy, self._episode

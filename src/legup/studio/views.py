@@ -20,7 +20,11 @@ def brief_view(run: AnyRun) -> Document:
     plain = {key: summary.get(key) for key in ("teacher", "seed", "generations", "solved_at")}
     if isinstance(run, GameRun):
         return plain | {"title": run.game.name, "score": _final_payoff(run)}
-    return plain | {"title": run.world, "score": summary["champion_fitness"]}
+    return plain | {"title": _title(run), "score": summary["champion_fitness"]}
+
+
+def _title(run: Run) -> str:
+    return run.world if run.spec.learner == "neat" else f"{run.world}, {run.spec.learner}"
 
 
 def _final_payoff(run: GameRun) -> float | None:
@@ -30,7 +34,8 @@ def _final_payoff(run: GameRun) -> float | None:
 def run_view(run: AnyRun, since: int) -> Document:
     """`rows` are the history's from generation `since` on. `marks` are [generation, kind], all of them."""
     view = _game_view(run, since) if isinstance(run, GameRun) else _world_view(run, since)
-    return view | {"generations": run.generations, "total": run.spec.generations, "since": since}
+    total = None if isinstance(run, Run) and run.spec.in_own_loop else run.spec.generations
+    return view | {"generations": run.generations, "total": total, "since": since}
 
 
 def _game_view(run: GameRun, since: int) -> Document:
@@ -59,17 +64,19 @@ def _world_view(run: Run, since: int) -> Document:
     ]
     marks += [[at, "self"] for at, count in enumerate(run.column("self_help"), 1) if count]
     figures = {
-        "Best fitness": run.record.state["champion"]["fitness"] if run.generations else None,
+        "Mean return" if run.spec.in_own_loop else "Best fitness": run.record.state["champion"]["fitness"]
+        if run.generations
+        else None,
         "Questions": len(record.consultations),
         "Lessons": record.answered,
         "Memories": run.summary()["memories"],
     }
     return {
         "kind": "world",
-        "title": run.world,
+        "title": _title(run),
         "solved_at": run.solved_at,
         "figures": figures,
-        "axis": "Fitness",
+        "axis": "Return" if run.spec.in_own_loop else "Fitness",
         "series": ["best", "mean"],
         "rows": [[row["best"], row["mean"]] for row in record.history[since:]],
         "marks": marks,

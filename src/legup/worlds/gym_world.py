@@ -71,7 +71,7 @@ class GymWorld(World):
             keys=profile.keys,
             key_names=profile.key_names,
         )
-        self._env = env
+        self._env, self.observation_space = env, env.observation_space
         self._vector: Vector | None = None
         self._try_out(vectorise=progress is None)
         if options.varied_starts:

@@ -18,9 +18,7 @@ from legup.learners.sb3.lens import Lens
 
 
 class Lessons(Protocol):
-    @property
-    def standing(self) -> float | None:
-        """The learner's mean return of late."""
+    generation: int
 
     def demonstrations(self) -> list[Demonstration]: ...
 
@@ -44,8 +42,8 @@ class Pupil(BaseCallback):  # type: ignore[misc]
         self._imitation: Imitation | None = None
         self._overridden: list[list[bool]] = []
 
-    def enrol(self, model: Any, lessons: Lessons, imitate: bool, encode: Callable[[Any], Any] = lambda a: a) -> None:
-        self.model, self._lessons, self._encode, self.lens = model, lessons, encode, Lens(model)
+    def enrol(self, model: Any, lessons: Lessons, imitate: bool, encode: Callable[[Any], Any] | None = None) -> None:
+        self.model, self._lessons, self._encode, self.lens = model, lessons, encode or np.asarray, Lens(model)
         self._imitates, self._known, self._imitation = imitate and Imitation.suits(model), [], None
         self._replays, self._age = getattr(model, "replay_buffer", None) is not None, 0
         if not self._replays:
@@ -62,7 +60,7 @@ class Pupil(BaseCallback):  # type: ignore[misc]
         shown = self._lessons.demonstrations()
         new = [one for one in shown if not any(one is known for known in self._known)]
         self._known, self._imitation = shown, None
-        self._age = 0 if new else self._age + 1
+        self._age = self._lessons.generation - max((one.generation for one in shown), default=0)
         encoded = [one._replace(actions=[*map(self._encode, one.actions)]) for one in shown]
         for one, original in zip(encoded, shown, strict=True):
             if self._replays and (
@@ -72,7 +70,7 @@ class Pupil(BaseCallback):  # type: ignore[misc]
         taught = [one for one in encoded if one.taught.any()]
         if self._imitates and taught and self._age < P.get("age", 10):
             self._imitation = Imitation(self.model, self.lens, taught, rng)
-            if new:
+            if new and not self._age:
                 self._imitation.fit()
 
     def _add_imitation(self, *_: Any) -> None:

@@ -50,7 +50,7 @@ function renderWatch(live) {
   setText("axis", run.axis);
   const figures = Object.entries(run.figures).map(([name, value]) => [name, number(value)]);
   $("figures").replaceChildren(
-    ...[["Generation", `${run.generations} of ${run.total}`], ...figures].map(([name, value]) =>
+    ...[["Generation", run.total ? `${run.generations} of ${run.total}` : `${run.generations}`], ...figures].map(([name, value]) =>
       html("div", {}, html("dt", {}, name), html("dd", {}, value)),
     ),
   );

@@ -23,7 +23,7 @@ export function showFilm(name, latest) {
     } catch (error) {
       if (!stopped) setText("film-text", `cannot be shown. ${error.message}`);
     }
-    $("film-screen").hidden = $("network-card").hidden = !reel;
+    [$("film-screen").hidden, $("network-card").hidden] = [!reel, !reel?.network];
     [fetching, sinceFetch] = [false, 0];
   }
 
@@ -47,9 +47,8 @@ export function showFilm(name, latest) {
     if (!stage) return;
     const frame = reel.frames[Math.min(Math.floor(time * rate), reel.frames.length - 1)];
     stage.draw(frame, ghostsAt(frame.at));
-    if (drawn?.sees !== frame.sees || `${drawn?.does}${drawn?.memory}` !== `${frame.does}${frame.memory}`) {
-      drawNetwork($("network"), reel.network, frame);
-    }
+    const changed = drawn?.sees !== frame.sees || `${drawn?.does}${drawn?.memory}` !== `${frame.does}${frame.memory}`;
+    if (changed && reel.network) drawNetwork($("network"), reel.network, frame);
     drawn = frame;
     $("film-screen").classList.toggle("recalling", frame.memory > 0);
     $("flash").hidden = !frame.memory;

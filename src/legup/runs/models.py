@@ -1,0 +1,72 @@
+"""The champion of a DQN or PPO run, as an ordinary Stable-Baselines3 model with the environment that it plays."""
+
+import io
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+from legup.errors import InputError, missing_extra
+from legup.rollouts.world_env import WorldEnv
+from legup.runs.record import new_file
+from legup.runs.run import PathLike, Run, open_run
+from legup.runs.spec import STEPWISE
+from legup.runs.stored_world import check_same, recipe_of
+from legup.storage import reading
+from legup.worlds.catalog import ProgressLike, WorldLike
+
+
+def model_of(run: Run | PathLike, world: WorldLike | None = None, progress: ProgressLike = None) -> Any:
+    """It needs no memories and no normaliser. `get_env()` gives the world as the model plays it.
+
+    Where the world's observation is one array, the model takes that as it comes. Otherwise it takes the stimulus.
+    """
+    run = run if isinstance(run, Run) else open_run(run)
+    refuse_without_model(run.spec.learner)
+    try:
+        from legup.learners.sb3.model import Model, seeded
+    except ImportError:
+        raise missing_extra("A saved model", "sb3") from None
+    opened, _ = recipe_of(run, world, progress).open(), run.standing
+    check_same(run, opened)
+    frames, hold = WorldEnv(opened, bool(progress)), opened.facts.hold
+    env: gymnasium.Env[Any, Any] = frames if hold == 1 else _Held(frames, hold)
+    part, scaling = opened.senses.parts[0], ()
+    if not part["path"] and "scale" in part:
+        own = getattr(opened, "observation_space", None)
+        space = own if own and own.dtype.kind == "f" else spaces.Box(-np.inf, np.inf, tuple(part["shape"]))
+        env = gymnasium.wrappers.TransformObservation(
+            env, lambda _: np.array(frames.episode.observation, space.dtype), space
+        )
+        scaling = part["scale"], part["shift"]  # type: ignore[assignment]
+    with reading(run.path), seeded(0):
+        model = Model(run.spec.learner, run.spec.model_settings(run.world), opened)
+        return model.standalone(run.record.state["champion_model"], model.adapted(env), *scaling)
+
+
+def save_model(run: Run, path: Path, world: WorldLike | None = None, progress: ProgressLike = None) -> None:
+    content = io.BytesIO()
+    model_of(run, world, progress).save(content)
+    new_file(path, content.getvalue())
+
+
+def refuse_without_model(learner: str) -> None:
+    if learner not in STEPWISE:
+        raise InputError(f"Only a run of the learner dqn or ppo holds a model, and this one's is {learner}.")
+
+
+class _Held(gymnasium.Wrapper[Any, Any, Any, Any]):
+    def __init__(self, env: WorldEnv, frames: int) -> None:
+        super().__init__(env)
+        self._frames = frames
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        total = 0.0
+        for _ in range(self._frames):
+            observation, reward, terminated, truncated, info = self.env.step(action)
+            total += float(reward)
+            if terminated or truncated:
+                break
+        return observation, total, terminated, truncated, info
