@@ -37,11 +37,15 @@ class Task:
     make: object
     steps: int
     returns: tuple
-    """Rising. A run stops at the last."""
+    """A run stops when it has reached all of these, and all of `sampled`."""
+    caps: tuple
+    """In world steps, for the unguided runs and for the others."""
     judged_every: int
     envs: int = 1
     normalize: bool = False
     settings: dict = field(default_factory=dict)
+    sampled: tuple = ()
+    """Returns to reach with sampled actions, which are `predict`'s default."""
 
     def model(self, seed):
         env = make_vec_env(self.make, self.envs, seed)
@@ -70,10 +74,10 @@ PPO_DOOR = {
     "learning_rate": 2.5e-4,
 }
 TASKS = {
-    "dqn-car": Task(DQN, car, 120_000, (-150, -130, -110), 1000, settings=DQN_CAR),
-    "ppo-car": Task(PPO, car, 1_000_000, (-150, -130, -110), 4096, 16, True, PPO_CAR),
-    "dqn-door": Task(DQN, door, 100_000, (0.9,), 1000, settings=DQN_DOOR),
-    "ppo-door": Task(PPO, door_as_in_the_zoo, 100_000, (0.9,), 1024, 8, True, PPO_DOOR),
+    "dqn-car": Task(DQN, car, 120_000, (-150, -130, -110), (120_000, 60_000), 1000, settings=DQN_CAR),
+    "ppo-car": Task(PPO, car, 1_000_000, (-150, -130, -110), (500_000, 200_000), 4096, 16, True, PPO_CAR, (-150, -130)),
+    "dqn-door": Task(DQN, door, 100_000, (0.9,), (80_000, 40_000), 1000, settings=DQN_DOOR),
+    "ppo-door": Task(PPO, door_as_in_the_zoo, 100_000, (0.9,), (80_000, 40_000), 1024, 8, True, PPO_DOOR),
 }
 
 
@@ -99,26 +103,28 @@ def mean_return(model, normalize, envs, deterministic=True, give_up_below=None):
 class Judge(BaseCallback):
     """Its own steps are counted for no one. `other_steps` gives those that guidance has simulated so far."""
 
-    def __init__(self, task, other_steps=lambda: 0, cap=None):
+    def __init__(self, task, cap, other_steps=lambda: 0):
         super().__init__()
-        self.task, self.other_steps, self.cap = task, other_steps, cap or task.steps
+        self.task, self.other_steps, self.cap = task, other_steps, cap
         self.reached, self.curve, self.envs = {}, [], [task.make() for _ in range(EPISODES)]
 
-    def score(self, model):
+    def scores(self, model):
+        """By each target. The Zoo lets PPO sample its actions in MiniGrid, so there the better way counts."""
         scaler = self.model.get_vec_normalize_env()
         normalize = scaler.normalize_obs if scaler else lambda observations: observations
-        if self.task.make is car:
-            return mean_return(model, normalize, self.envs)
-        with torch.random.fork_rng():  # the Zoo lets PPO sample its actions in MiniGrid: take the better way
+        bar = None if self.task.make is car else self.task.returns[0]
+        with torch.random.fork_rng():
             ways = (True, False) if isinstance(model, PPO) else (True,)
-            return max(mean_return(model, normalize, self.envs, way, self.task.returns[0]) for way in ways)
+            means = [mean_return(model, normalize, self.envs, way, bar) for way in ways]
+        sampled = {f"{target} sampled": means[-1] for target in self.task.sampled}
+        return {str(target): max(means) if bar else means[0] for target in self.task.returns} | sampled
 
     def _on_step(self):
         if self.num_timesteps % self.task.judged_every >= self.task.envs:
             return True
-        steps, score = self.num_timesteps + self.other_steps(), self.score(self.model)
-        self.curve.append((steps, round(score, 2)))
-        for target in self.task.returns:
-            if score >= target:
+        steps, scores = self.num_timesteps + self.other_steps(), self.scores(self.model)
+        self.curve.append((steps, *(round(score, 2) for score in dict.fromkeys(scores.values()))))
+        for target, score in scores.items():
+            if score >= float(target.split()[0]) and steps <= self.cap:
                 self.reached.setdefault(target, steps)
-        return self.task.returns[-1] not in self.reached and steps < self.cap
+        return len(self.reached) < len(scores) and steps < self.cap

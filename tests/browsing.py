@@ -11,8 +11,11 @@ QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "
 
 
 class Studio:
-    def __init__(self, *arguments):
-        command = [sys.executable, "-m", "legup", *map(str, arguments), "--no-browser"]
+    def __init__(self, *arguments, script=None):
+        command = [
+            sys.executable,
+            *(["-c", script] if script else ["-m", "legup", *map(str, arguments), "--no-browser"]),
+        ]
         self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
         said = []
         for line in self.process.stderr:

@@ -8,7 +8,14 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def marked(paths):
+    """Those that import Stable-Baselines3 run with the extras."""
+    for path in paths:
+        needs_it = re.search(r"^from stable_baselines3", path.read_text("utf-8"), re.MULTILINE)
+        yield pytest.param(path, id=path.name, marks=[pytest.mark.extra] if needs_it else [])
+
+
+@pytest.mark.parametrize("page", [*marked(PAGES)])
 def test_a_pages_examples_run_and_its_links_lead_somewhere(page):
     text, names = page.read_text("utf-8"), {"__name__": "example"}
     for name, content in re.findall(r"`([\w-]+\.(?:txt|toml))`:\n\n```\w*\n(.*?)```", text, re.DOTALL):
@@ -19,7 +26,7 @@ def test_a_pages_examples_run_and_its_links_lead_somewhere(page):
         assert (page.parent / link).exists(), link
 
 
-@pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda script: script.name)
+@pytest.mark.parametrize("script", [*marked(sorted(ROOT.glob("examples/*.py")))])
 def test_an_example_runs(script, capsys):
     runpy.run_path(str(script), run_name="__main__")
     assert capsys.readouterr().out

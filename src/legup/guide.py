@@ -153,6 +153,11 @@ class Guide:
         return self.method.demonstrations()
 
     @property
+    def world_steps(self) -> int:
+        """So far: training and rehearsal."""
+        return sum(row["world_steps"] for row in self._record.history) + self.method.unrecorded_steps
+
+    @property
     def run(self) -> Run:
         """As of the last whole generation."""
         return Run(self.path, self._record, self._own)

@@ -107,11 +107,11 @@ sys.modules.update(dict.fromkeys(["torch", "cma", "stable_baselines3"]))
 import legup
 for name in legup.__all__:
     getattr(legup, name)
-for learner in ("cma-es",):
+for learner in ("cma-es", "dqn", "ppo"):
     try:
         legup.train("platformer", learner=learner)
     except legup.InputError as error:
         print(error)
 """
     said = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
-    assert said.count("pip install '.[cma]'") == 1
+    assert said.count("pip install '.[cma]'") == 1 and said.count("pip install '.[sb3]'") == 2

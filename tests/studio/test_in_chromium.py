@@ -240,3 +240,51 @@ def test_a_games_questions_are_answered_by_key_and_by_click(visit, cli):
         "answered",
         "stopped asking",
     ]
+
+
+@pytest.mark.parametrize("learner", ["dqn", "ppo"])
+def test_a_jump_is_taught_to_a_stable_baselines3_learner(visit, cli, learner):
+    Path("wall.txt").write_text(WALL)
+    Path("quick.toml").write_text(
+        "generation_steps = 50\n[guidance]\ntolerance = 1000\n[sb3]\nenvs = 1\nlearning_rate = 1e-9\n"
+    )
+    settings = ("--learner", learner, "--config", "quick.toml", "--generations", 6)
+    with Studio("train", "wall.txt", *settings, *HUMAN) as studio:
+        take(page := visit(studio))
+        jump_the_wall(page)
+        page.keyboard.press("Escape")
+        page.wait_for_selector("#verdict.good")
+        page.keyboard.press("s")
+        page.wait_for_selector("#ended:visible")
+        page.wait_for_selector(f"#title:has-text('{learner}')")
+        page.wait_for_selector("#network-card:visible")
+        result = finish(page, studio, cli)
+    assert (result["answered"], result["memories"]) == (1, 1)
+
+
+OWN_LOOP = """
+import json, gymnasium, legup
+env = gymnasium.make("legup/Platformer-v0", level="wall.txt")
+with legup.Guided(env, lambda _: [0, 0, 0], teacher="human", browser=False, generation_steps=100, lessons=1) as env:
+    ends = []
+    for _ in range(8):
+        env.reset()
+        while not any((step := env.step([0, 0, 0]))[2:4]):
+            pass
+        ends.append(step[4]["progress"])
+print(json.dumps(ends))
+"""
+
+
+def test_a_person_teaches_a_loop_of_ones_own(visit):
+    Path("wall.txt").write_text(WALL)
+    with Studio(script=OWN_LOOP) as studio:
+        take(page := visit(studio))
+        jump_the_wall(page)
+        page.keyboard.press("Escape")
+        page.wait_for_selector("#verdict.good")
+        page.keyboard.press("s")
+        page.wait_for_selector("#film-screen:visible")
+        assert page.is_hidden("#network-card")
+        ends = studio.result()
+    assert ends[0] == 0 and max(ends) > 170

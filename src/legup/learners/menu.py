@@ -46,7 +46,7 @@ class Menu:
         return self._numbers[plain.astype(np.float64).tobytes()]
 
     def wrap(self, env: gymnasium.Env[Any, Any]) -> gymnasium.Env[Any, Any]:
-        return gymnasium.wrappers.TransformAction(env, self.action, spaces.Discrete(len(self.vectors)))
+        return _Ordering(env, self)
 
     def layers(self) -> list[Layer]:
         """From a value for each entry to the world's outputs: an option is worth the best entry that has it."""
@@ -60,3 +60,12 @@ class Menu:
         outputs = np.concatenate(blocks)
         best = Layer(has * 1.0, np.where(has.any(axis=1), 0, _NEVER), aggregation=MAX, linked=has)
         return [best, Layer(outputs, np.zeros(len(outputs)), linked=outputs)]
+
+
+class _Ordering(gymnasium.ActionWrapper[Any, Any, Any]):
+    def __init__(self, env: gymnasium.Env[Any, Any], menu: Menu) -> None:
+        super().__init__(env)
+        self._menu, self.action_space = menu, spaces.Discrete(len(menu.vectors))
+
+    def action(self, action: Any) -> Any:
+        return self._menu.action(action)

@@ -1,6 +1,6 @@
 """Shortening memories from their ends as a learner copes, so that it is not carried past an obstacle for ever."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -48,5 +48,7 @@ class Handover(NamedTuple):
                 row[SHARE] = np.clip(row[SHARE] + (-STEP if copes else STEP / 2), 0, 1)
         return Handover(table, worst)
 
-    def completed(self, memories: Memories) -> "Handover":
-        return Handover(self.rows(memories) * [0, 1, 1], self.worst)
+    def completed(self, memories: Memories, indices: Sequence[int]) -> "Handover":
+        table = self.rows(memories)
+        table[np.isin(memories.triggers["memory"], indices), SHARE] = 0
+        return Handover(table, self.worst)

@@ -93,7 +93,8 @@ class GuidedModel(GuidedSteps):
         if holder and not (passed or (better and not self.solved)):
             return holder
         if passed and not self.solved:
-            self.solved_at, self._rehearsal.handover = self.generation, self.handover.completed(self.memories)
+            self.solved_at = self.generation
+            self._rehearsal.handover = self.handover.completed(self.memories, self.memories.active)
         self._champion_weights = self._model.weights()
         return challenger
 

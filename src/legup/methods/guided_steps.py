@@ -55,6 +55,7 @@ class GuidedSteps(Asking):
         self._film: Document | None = None
         self._shown: tuple[Document, ...] = ()
         self._demonstrations: list[Demonstration] = []
+        self.needed_at = 0
         self.steps = self.frames = 0
         """Of training, in this generation."""
         self.filming = False
@@ -75,6 +76,10 @@ class GuidedSteps(Asking):
         return self._rehearsal.handover
 
     @property
+    def unrecorded_steps(self) -> int:
+        return self.frames + self._rehearsal.simulated
+
+    @property
     def due(self) -> bool:
         """Whether the generation is over."""
         return self.steps >= self._settings.generation_steps and bool(self._ended)
@@ -86,6 +91,11 @@ class GuidedSteps(Asking):
             self._rehearsal.handover = self.handover.after(self.memories, fired, fitness)
         for memory in {int(self.memories.triggers["memory"][trigger]) for trigger in fired}:
             self._practice.note(RECALLED, memory)
+
+    def hand_over(self, memory: int) -> None:
+        """Where a decision is held for some frames, a lesson's timing may be finer than the learner's. It must show."""
+        if self._guidance.shorten and self._world.facts.hold == 1:
+            self._rehearsal.handover = self.handover.completed(self.memories, [memory - 1])
 
     @property
     def _stalled(self) -> bool:
@@ -100,6 +110,8 @@ class GuidedSteps(Asking):
         self._absorb(fitness, returns)
         mean = float(fitness.mean())
         self._stall = self._stall.after(mean, mean, self._guidance.tolerance)
+        if mean < ((self._stall.floor or 0) + self._stall.record) / 2:  # it has lost half of what it had gained
+            self.needed_at = self.generation
         self._champion = self._practice.champion = champion = self._crowned(mean, float(returns.mean()))
         reused = self._help_itself() if self._brought and self._guidance.reuse and self._stalled else 0
         if self.filming:
@@ -145,6 +157,7 @@ class GuidedSteps(Asking):
         assert self._rehearsal.last
         if len(self._demonstrations) == len(self._shown):
             self._demonstrations.append(self._rehearsal.last.demonstration(memory, self.generation, self._world))
+        self.needed_at = self.generation
         self._shown += (_acts(self._rehearsal.last) | {"memory": memory, "generation": self.generation},)
 
     def demonstrations(self) -> list[Demonstration]:
@@ -205,7 +218,7 @@ class GuidedSteps(Asking):
             "learner": {"recurrent": False, "signed": True},
             "handover": self.handover._asdict(),
             **{"generation": self.generation, "scores": self._scores, "brought": self._brought},
-            **{"shown": self._shown, "film": self._film},
+            **{"shown": self._shown, "film": self._film, "needed_at": self.needed_at},
         }
 
     def restore(self, state: Document) -> None:
@@ -213,7 +226,7 @@ class GuidedSteps(Asking):
         self._champion = state["champion"] and self._practice.champion
         self._rehearsal.handover = Handover(**state["handover"])
         self.generation, self._scores, self._brought = int(state["generation"]), state["scores"], state["brought"]
-        self._shown, self._film = tuple(state["shown"]), state["film"]
+        self._shown, self._film, self.needed_at = tuple(state["shown"]), state["film"], int(state["needed_at"])
 
 
 def _tightened(question: Question, answer: Document) -> Document | None:

@@ -1,6 +1,5 @@
 """Handing lessons over to a model by an imitation loss."""
 
-import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,12 +11,12 @@ from legup.learners.demonstration import Demonstration
 from legup.learners.sb3.buffers import as_stored
 from legup.learners.sb3.lens import Lens, batched, rows_of
 
-P = eval(os.environ.get("P", "{}"))
-BATCH, RATE, MOST_STEPS = 128, 1e-3, P.get("most", 200)
-MARGIN, LEAST_MARGIN = P.get("margin", 0.02), P.get("least", 0.05)
+BATCH, RATE, MOST_STEPS = 128, 1e-3, 200
+MARGIN, LEAST_MARGIN = 0.02, 0.02
 """By how much of its own size the taught action's value should lead, as in DQfD (Hester et al., 2018)."""
-SURE = P.get("sure", 0.9)
+SURE = 0.9
 """A taught action that is this likely is learnt. Any surer, and the learner would not explore."""
+MOSTLY, _CLOSE = 0.8, 0.2
 
 
 class Imitation:
@@ -56,6 +55,17 @@ class Imitation:
             loss.backward()
             optimizer.step()
         optimizer.zero_grad()
+
+    def is_learnt(self) -> bool:
+        """Whether the model, without exploring, mostly does as it was shown."""
+        with torch.no_grad():
+            own = self._policy._predict(self._seen, deterministic=True).reshape(len(self._actions), -1)
+        return bool(((own - self._actions.reshape(own.shape)).abs() < _CLOSE).all(dim=1).float().mean() >= MOSTLY)
+
+    def add_gradient(self, weight: float) -> None:
+        with torch.enable_grad():
+            if loss := self.loss():
+                (weight * loss).backward()
 
     @staticmethod
     def suits(model: Any) -> bool:

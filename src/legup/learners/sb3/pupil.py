@@ -13,14 +13,22 @@ from stable_baselines3.common.callbacks import BaseCallback
 from legup.errors import InputError
 from legup.learners.demonstration import MEMORY, TAKEN, Demonstration
 from legup.learners.sb3.buffers import add_to_replay, as_stored, chosen_batches, standing_in
-from legup.learners.sb3.imitation import Imitation, P
+from legup.learners.sb3.imitation import Imitation
 from legup.learners.sb3.lens import Lens
+
+WEIGHT, EVERY, GENERATIONS = 0.2, 2, 10
+"""The imitation loss joins every other update. Its weight falls to 0, so that a model can outdo its teacher."""
 
 
 class Lessons(Protocol):
     generation: int
+    needed_at: int
+    """The generation of the last lesson, or of the last relapse."""
 
     def demonstrations(self) -> list[Demonstration]: ...
+
+    def hand_over(self, memory: int) -> None:
+        """The model has learnt what the memory of this number does."""
 
 
 def check_model(model: Any) -> None:
@@ -34,8 +42,6 @@ def check_model(model: Any) -> None:
 
 
 class Pupil(BaseCallback):  # type: ignore[misc]
-    """`encode` gives the model's action for one of the world's."""
-
     def __init__(self) -> None:
         super().__init__()
         self._hooks, self._known, self._updates = ExitStack(), list[Demonstration](), 0
@@ -43,9 +49,10 @@ class Pupil(BaseCallback):  # type: ignore[misc]
         self._overridden: list[list[bool]] = []
 
     def enrol(self, model: Any, lessons: Lessons, imitate: bool, encode: Callable[[Any], Any] | None = None) -> None:
+        """`encode` gives the model's action for one of the world's."""
         self.model, self._lessons, self._encode, self.lens = model, lessons, encode or np.asarray, Lens(model)
         self._imitates, self._known, self._imitation = imitate and Imitation.suits(model), [], None
-        self._replays, self._age = getattr(model, "replay_buffer", None) is not None, 0
+        self._replays = getattr(model, "replay_buffer", None) is not None
         if not self._replays:
             self._hooks.enter_context(standing_in(model.rollout_buffer, "get", partial(self._batches, model)))
         optimizer = getattr(model.policy, "optimizer", None) or model.actor.optimizer
@@ -60,28 +67,27 @@ class Pupil(BaseCallback):  # type: ignore[misc]
         shown = self._lessons.demonstrations()
         new = [one for one in shown if not any(one is known for known in self._known)]
         self._known, self._imitation = shown, None
-        self._age = self._lessons.generation - max((one.generation for one in shown), default=0)
-        encoded = [one._replace(actions=[*map(self._encode, one.actions)]) for one in shown]
-        for one, original in zip(encoded, shown, strict=True):
-            if self._replays and (
-                any(original is fresh for fresh in new) or (P.get("readd") and self._age < P.get("age", 10))
-            ):
-                add_to_replay(self.model, self.lens, one)
-        taught = [one for one in encoded if one.taught.any()]
-        if self._imitates and taught and self._age < P.get("age", 10):
-            self._imitation = Imitation(self.model, self.lens, taught, rng)
-            if new and not self._age:
-                self._imitation.fit()
+        for one in new if self._replays else ():
+            add_to_replay(self.model, self.lens, self._encoded(one))
+        self._weight = WEIGHT * (1 - (self._lessons.generation - self._lessons.needed_at) / GENERATIONS)
+        taught = [self._encoded(one) for one in shown if one.taught.any()] if self._weight > 0 else []
+        if not (self._imitates and taught):
+            return
+        self._imitation = Imitation(self.model, self.lens, taught, rng)
+        if fresh := [one for one in new if one.generation == self._lessons.generation and one.taught.any()]:
+            self._imitation.fit()
+        for one in fresh:
+            if Imitation(self.model, self.lens, [self._encoded(one)], rng).is_learnt():
+                self._lessons.hand_over(one.memory)
+
+    def _encoded(self, shown: Demonstration) -> Demonstration:
+        return shown._replace(actions=[*map(self._encode, shown.actions)])
 
     def _add_imitation(self, *_: Any) -> None:
         """Just before the model's optimiser steps, so that the loss is as if added to the model's own."""
         self._updates += 1
-        if self._imitation and self._updates % P.get("every", 1) == 0:
-            import torch
-
-            with torch.enable_grad():
-                if loss := self._imitation.loss():
-                    (P.get("weight", 1) * (1 - self._age / P.get("age", 10)) * loss).backward()
+        if self._imitation and self._updates % EVERY == 0:
+            self._imitation.add_gradient(self._weight)
 
     def _on_rollout_start(self) -> None:
         self._overridden = []
