@@ -77,7 +77,7 @@ TASKS = {
     "dqn-car": Task(DQN, car, 120_000, (-150, -130, -110), (120_000, 60_000), 1000, settings=DQN_CAR),
     "ppo-car": Task(PPO, car, 1_000_000, (-150, -130, -110), (500_000, 200_000), 4096, 16, True, PPO_CAR, (-150, -130)),
     "dqn-door": Task(DQN, door, 100_000, (0.9,), (80_000, 40_000), 1000, settings=DQN_DOOR),
-    "ppo-door": Task(PPO, door_as_in_the_zoo, 100_000, (0.9,), (80_000, 40_000), 1024, 8, True, PPO_DOOR),
+    "ppo-door": Task(PPO, door_as_in_the_zoo, 100_000, (0.9,), (100_000, 50_000), 1024, 8, True, PPO_DOOR),
 }
 
 

@@ -119,17 +119,20 @@ class Guide:
     def _start(self) -> Generator[None, bool | None, None]:
         record, path, watch = self._record, self.path, self._watch
 
+        def save() -> None:
+            record.header["spec"]["generations"] = max(len(record.history), 1)  # it has no total of its own
+            record.save(path)
+
         def tell(_: Record) -> None:
-            record.header["spec"]["generations"] = max(len(record.history), 1)
             if watch:
                 watch(path, record)
 
         self._held.enter_context(sole_writer(path))
         if self._new:
             refuse_existing(path)
-        record.save(path)
+        save()
         tell(record)
-        turns = Loop(self.method, record, self._plan, lambda: record.save(path)).turns(tell)
+        turns = Loop(self.method, record, self._plan, save).turns(tell)
         self._held.callback(turns.close)
         return turns
 
