@@ -50,6 +50,8 @@ class Menu:
 
     def layers(self) -> list[Layer]:
         """From a value for each entry to the world's outputs: an option is worth the best entry that has it."""
+        if isinstance(self._world.actions.space, spaces.Discrete) and len(self.vectors) == self._world.actions.outputs:
+            return []
         has = np.array(
             [self.vectors[:, at] == option for at, options in enumerate(self._options) for option in options]
         )
