@@ -1,6 +1,6 @@
 """Guidance for CMA-ES, DQN and PPO. Name sections, or tasks such as dqn-car, to run only those.
 
-The tasks take about 45 minutes. With LEGUP_RESULTS=FILE each run is added to that file, and not made twice.
+The tasks take about 40 minutes. With LEGUP_RESULTS=FILE each run is added to that file, and not made twice.
 """
 
 import io
@@ -23,7 +23,7 @@ from legup.learners.sb3.imitation import Imitation
 from legup.learners.sb3.lens import Lens
 from legup.sb3 import GuidanceCallback
 
-SEEDS = range(1, 6)
+SEEDS, ARMS = range(1, 6), ("unguided", "guided", "cloned")
 RESULTS = Path(os.environ.get("LEGUP_RESULTS") or peer_neat.fresh_file(".jsonl"))
 
 
@@ -37,7 +37,7 @@ def learn(name, arm, seed, model, callback=None, **more):
     def rehearsed():
         return callback.guide.world_steps - model.num_timesteps if callback else 0
 
-    judge = Judge(task, task.caps[arm != "unguided"], rehearsed)
+    judge = Judge(task, task.caps[ARMS.index(arm)], rehearsed)
     model.learn(task.steps, [callback, judge] if callback else judge)
     model.save(saved := io.BytesIO())
     saved.seek(0)
@@ -79,7 +79,7 @@ def compare(name):
         if seed not in results(name, "unguided"):
             learn(name, "unguided", seed, task.model(seed))
     for target in (*map(str, task.returns), *(f"{target} sampled" for target in task.sampled)):
-        for arm in ("unguided", "guided", "cloned"):
+        for arm in ARMS:
             steps = [row["reached"].get(target, np.inf) / 1000 for _, row in sorted(results(name, arm).items())]
             print(f"{name}, {target}, {arm}: median {statistics.median(steps):.1f}k of", np.round(steps, 1))
     guided = results(name, "guided").values()
@@ -90,16 +90,16 @@ def cma_es():
     alone = memories.train(memories.LEVELS, learner="cma-es")
     memories.row("none", alone, alone)
     memories.row("search", memories.train(memories.LEVELS, learner="cma-es", teacher="search"), alone)
-    declined = memories.train(memories.LEVELS[:2], learner="cma-es", teacher=lambda question: None)
+    declined = memories.train(memories.LEVELS[:2], learner="cma-es", teacher=declines)
     print("declining equals unguided:", all(a.digest == b.digest for a, b in zip(declined, alone, strict=False)))
 
 
 def transfer():
     """NEAT's lessons for a DQN that has no teacher."""
     for seed in SEEDS:
-        taught = memories.train(["MountainCar-v0"], [seed], teacher="search", population=5)[0]
+        taught = memories.train(["MountainCar-v0"], [seed], teacher="search", population=3)[0]
         helped, alone = (
-            legup.train("MountainCar-v0", learner="dqn", seed=seed, generations=25, memories=brought, out=out)
+            legup.train("MountainCar-v0", learner="dqn", seed=seed, generations=15, memories=brought, out=out)
             for brought in ([taught], [])
             for out in [peer_neat.fresh_file(".legup")]
         )
@@ -107,42 +107,41 @@ def transfer():
         print(f"seed {seed}: {len(taught.memories)} memories; solved at and world steps, with and without: {outcomes}")
 
 
+def declines(question):
+    return None
+
+
+def wrapped(task, **settings):
+    def policy(observation):
+        scaler = model.get_vec_normalize_env()
+        return model.predict(scaler.normalize_obs(observation) if scaler else observation, deterministic=True)[0]
+
+    guide = legup.Guide("MountainCar-v0", policy, out=peer_neat.fresh_file(".legup"), seed=1, **settings)
+    model = replace(task, make=lambda: legup.Guided(gymnasium.make("MountainCar-v0"), guide)).model(1)
+    return model, None
+
+
 def overhead(repeats=3):
-    """CPU time over that of plain training, the least of some repeats. Imitation is learning, so it is timed apart."""
-    taught = memories.train(["MountainCar-v0"], [1], teacher="search", population=5, keep_going=True, generations=30)[0]
+    """CPU time over that of plain training, the least of some repeats."""
+    taught = memories.train(["MountainCar-v0"], [1], teacher="search", population=3)[0]
     assert len(taught.held.live)
     recalling = {"memories": [taught], "guidance": {"shorten": False, "imitate": False, "reuse": False}}
-    for name, steps in (("dqn-car", 8000), ("ppo-car", 60_000)):
-        task, seconds = TASKS[name], {}
-
-        def wrapped(task=task):
-            settings = {"teacher": lambda question: None, "out": peer_neat.fresh_file(".legup")} | recalling
-            guide = legup.Guide("MountainCar-v0", lambda seen: model.predict(seen, deterministic=True)[0], **settings)
-            make = lambda: legup.Guided(gymnasium.make("MountainCar-v0"), guide)  # noqa: E731
-            model = replace(task, make=make).model(1)
-            return model, None
-
-        for _ in range(repeats):
-            for arm, make in {
-                "plain": lambda task=task: (task.model(1), None),
-                "wrapper, recalling, asking": wrapped,
-                "callback, asking": lambda task=task: (task.model(1), guidance(teacher=lambda question: None)),
-                "callback, recalling, asking": lambda task=task: (
-                    task.model(1),
-                    guidance(teacher=lambda question: None, **recalling),
-                ),
-                "callback, imitating": lambda task=task: (task.model(1), guidance(memories=[taught])),
-            }.items():
-                started = time.process_time()
-                model, callback = make()
-                model.learn(steps, callback)
-                seconds[arm] = min(seconds.get(arm, np.inf), time.process_time() - started)
-        print(
-            name,
-            f"{seconds['plain']:.1f} s",
-            {arm: f"{own / seconds['plain'] - 1:+.1%}" for arm, own in seconds.items()},
-            flush=True,
-        )
+    arms = {
+        "plain": lambda task: (task.model(1), None),
+        "wrapper, asking": lambda task: wrapped(task, teacher=declines),
+        "wrapper, asking and recalling": lambda task: wrapped(task, teacher=declines, **recalling),
+        "callback, asking": lambda task: (task.model(1), guidance(teacher=declines)),
+        "callback, asking and recalling": lambda task: (task.model(1), guidance(teacher=declines, **recalling)),
+    }
+    for name, steps in (("dqn-car", 6000), ("ppo-car", 50_000)):
+        seconds = dict.fromkeys(arms, np.inf)
+        for arm in [*arms] * repeats:
+            started = time.process_time()
+            model, callback = arms[arm](TASKS[name])
+            model.learn(steps, callback)
+            seconds[arm] = min(seconds[arm], time.process_time() - started)
+        shares = {arm: f"{own / seconds['plain'] - 1:+.1%}" for arm, own in seconds.items()}
+        print(f"{name}, {seconds['plain']:.1f} s:", shares, flush=True)
 
 
 if __name__ == "__main__":

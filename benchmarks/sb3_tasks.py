@@ -1,4 +1,4 @@
-"""Plain Stable-Baselines3 on two tasks, and a judge that notes when the model alone first reaches each return."""
+"""Plain Stable-Baselines3 on MountainCar and MiniGrid, and a judge that notes when the model alone first reaches each return."""
 
 from dataclasses import dataclass, field
 
@@ -25,10 +25,18 @@ def door_as_in_the_zoo():
     return gymnasium.wrappers.DtypeObservation(flat, np.float32)
 
 
-def door():
+def pictures_of(name):
     """Without the mission's text, which never changes and is 95% of the Zoo's inputs."""
-    pictures = minigrid.wrappers.ImgObsWrapper(gymnasium.make("MiniGrid-DoorKey-6x6-v0"))
+    pictures = minigrid.wrappers.ImgObsWrapper(gymnasium.make(name))
     return gymnasium.wrappers.FlattenObservation(pictures)
+
+
+def door():
+    return pictures_of("MiniGrid-DoorKey-6x6-v0")
+
+
+def lava():
+    return pictures_of("MiniGrid-DistShift1-v0")
 
 
 @dataclass
@@ -39,7 +47,7 @@ class Task:
     returns: tuple
     """A run stops when it has reached all of these, and all of `sampled`."""
     caps: tuple
-    """In world steps, for the unguided runs and for the others."""
+    """In world steps, for the unguided, the guided and the cloned runs."""
     judged_every: int
     envs: int = 1
     normalize: bool = False
@@ -53,7 +61,7 @@ class Task:
         return self.algorithm("MlpPolicy", env, seed=seed, device="cpu", **self.settings)
 
 
-# All but DQN on DoorKey, for which it has none, are the settings of RL Baselines3 Zoo's hyperparams/.
+# All but DQN on MiniGrid, for which it has none, are the settings of RL Baselines3 Zoo's hyperparams/.
 DQN_CAR = {"learning_rate": 4e-3, "batch_size": 128, "buffer_size": 10_000, "learning_starts": 1000, "gamma": 0.98}
 DQN_CAR |= {
     "target_update_interval": 600,
@@ -74,10 +82,11 @@ PPO_DOOR = {
     "learning_rate": 2.5e-4,
 }
 TASKS = {
-    "dqn-car": Task(DQN, car, 120_000, (-150, -130, -110), (120_000, 60_000), 1000, settings=DQN_CAR),
-    "ppo-car": Task(PPO, car, 1_000_000, (-150, -130, -110), (500_000, 200_000), 4096, 16, True, PPO_CAR, (-150, -130)),
-    "dqn-door": Task(DQN, door, 100_000, (0.9,), (80_000, 40_000), 1000, settings=DQN_DOOR),
-    "ppo-door": Task(PPO, door_as_in_the_zoo, 100_000, (0.9,), (100_000, 50_000), 1024, 8, True, PPO_DOOR),
+    "dqn-car": Task(DQN, car, 120_000, (-150, -130, -110), (120_000, 55_000, 30_000), 1000, settings=DQN_CAR),
+    "ppo-car": Task(PPO, car, 1_000_000, (-150, -130, -110), (500_000, 165_000, 80_000), 4096, 16, True, PPO_CAR, (-150, -130)),
+    "dqn-door": Task(DQN, door, 100_000, (0.9,), (80_000, 40_000, 40_000), 1000, settings=DQN_DOOR),
+    "dqn-lava": Task(DQN, lava, 100_000, (0.9,), (40_000, 20_000, 20_000), 1000, settings=DQN_DOOR),
+    "ppo-door": Task(PPO, door_as_in_the_zoo, 100_000, (0.9,), (100_000, 50_000, 50_000), 1024, 8, True, PPO_DOOR),
 }
 
 

@@ -81,6 +81,16 @@ def test_a_teacher_who_declines_changes_nothing():
     assert guide.run.digest == guided(Table(), 300).run.digest
 
 
+def test_questions_that_come_to_nothing_take_a_small_share_of_the_steps():
+    settings = {"generation_steps": 200, "guidance": {"stall": 1}}
+    with legup.Guided(gymnasium.make("MountainCar-v0"), lambda _: 1, teacher=lambda _: None, **settings) as env:
+        for _ in range(100):
+            env.reset()
+            while not env.step(1)[3]:
+                pass
+    assert 2 <= len(env.guide.run.consultations) <= 3
+
+
 @pytest.mark.filterwarnings("ignore:.*different from the unwrapped", "ignore:.*symmetric")
 def test_the_wrapper_passes_gymnasiums_checker_with_memories_at_work():
     taught = legup.train("platformer:1", teacher="search", population=20, generations=12, seed=1)

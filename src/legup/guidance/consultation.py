@@ -55,7 +55,7 @@ class Attendant(Protocol):
 
 
 class Method(Protocol[Question]):
-    """A way of learning, as the run loop drives it."""
+    """A way of learning, as the run loop drives it. While it has a true `resting`, only a person is asked anything."""
 
     @property
     def solved(self) -> bool: ...

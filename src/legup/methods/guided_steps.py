@@ -31,6 +31,8 @@ STREAK = 4
 """The most failures that are seen to at one stall."""
 FURTHER = 4
 """How much further than for a population a lesson should lead: progress teaches this learner nothing, only reward."""
+IN_VAIN, GRACE = 0.01, 300
+"""Stalls that come to nothing may cost this share of the training frames, and so many more."""
 _RAREST = 16
 
 
@@ -55,7 +57,7 @@ class GuidedSteps(Asking):
         self._film: Document | None = None
         self._shown: tuple[Document, ...] = ()
         self._demonstrations: list[Demonstration] = []
-        self.needed_at = 0
+        self.needed_at, self._allowance = 0, float(GRACE)
         self.steps = self.frames = 0
         """Of training, in this generation."""
         self.filming = False
@@ -119,6 +121,7 @@ class GuidedSteps(Asking):
         row = {"best": float(fitness.max()), "mean": mean, "best_return": float(returns[fitness.argmax()])}
         rehearsed, self._rehearsal.simulated = self._rehearsal.simulated, 0
         work = {"decisions": self.steps, "world_steps": self.frames + rehearsed, "rehearsal_steps": rehearsed}
+        self._allowance += IN_VAIN * self.frames
         self.steps = self.frames = 0
         return row | work | {"champion": champion.fitness, "self_help": reused, "species": [(1, 1)]}
 
@@ -171,13 +174,20 @@ class GuidedSteps(Asking):
         acts = list(zip(shown["actions"], shown["recalled"].tolist(), strict=True))
         return self._rehearsal.follow(shown["seed"], lambda episode: acts[min(episode.frame, len(acts) - 1)])
 
+    @property
+    def resting(self) -> bool:
+        return self._allowance < 0 and not self._turn
+
     def question(self) -> Question | None:
         """After a lesson that is kept comes another question at once, if the policy still fails."""
         if not (self._stalled if self._turn == 0 else self._turn > 0):
             return None
         if self._turn:
             self.on_lesson()
+        before = self._rehearsal.simulated
         case = self._failure(self._schedule.practice(self.generation, self._turn))
+        self._cost = 0 if self._turn else self._rehearsal.simulated - before
+        self._allowance -= self._cost
         if case is None or (frame := self._moment(case)) is None:
             return None
         self._open_case = case
@@ -191,6 +201,7 @@ class GuidedSteps(Asking):
 
     def take(self, question: Question, answer: Document | None) -> Document:
         effect = super().take(question, answer)
+        self._allowance += self._cost * bool(answer)
         self._turn = self._turn + 1 if effect["kept"] else -1
         return effect
 

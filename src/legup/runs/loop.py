@@ -114,7 +114,8 @@ class Loop:
         """`index` is that of the recorded answer, if there is one. Says whether there was a question."""
         method, plan, consultations = self._method, self._plan, self._record.consultations
         teacher = plan.teacher if plan.lessons is None or self._answered < plan.lessons else None
-        if plan.attendant and not plan.attendant.listening():
+        welcome = plan.attendant.listening() if plan.attendant else not getattr(method, "resting", False)
+        if not welcome:
             teacher = None
         if index is None and teacher is None:
             return False
