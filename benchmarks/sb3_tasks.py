@@ -83,7 +83,9 @@ PPO_DOOR = {
 }
 TASKS = {
     "dqn-car": Task(DQN, car, 120_000, (-150, -130, -110), (120_000, 55_000, 30_000), 1000, settings=DQN_CAR),
-    "ppo-car": Task(PPO, car, 1_000_000, (-150, -130, -110), (500_000, 165_000, 80_000), 4096, 16, True, PPO_CAR, (-150, -130)),
+    "ppo-car": Task(
+        PPO, car, 1_000_000, (-150, -130, -110), (500_000, 165_000, 80_000), 4096, 16, True, PPO_CAR, (-150, -130)
+    ),
     "dqn-door": Task(DQN, door, 100_000, (0.9,), (80_000, 40_000, 40_000), 1000, settings=DQN_DOOR),
     "dqn-lava": Task(DQN, lava, 100_000, (0.9,), (40_000, 20_000, 20_000), 1000, settings=DQN_DOOR),
     "ppo-door": Task(PPO, door_as_in_the_zoo, 100_000, (0.9,), (100_000, 50_000, 50_000), 1024, 8, True, PPO_DOOR),
