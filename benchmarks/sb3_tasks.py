@@ -1,4 +1,4 @@
-"""Plain Stable-Baselines3 on MountainCar and MiniGrid, and a judge that notes when the model alone first reaches each return."""
+"""Plain Stable-Baselines3 on some tasks, and a judge that notes when the model alone first reaches each return."""
 
 from dataclasses import dataclass, field
 
