@@ -18,7 +18,7 @@ def train(
     config: Annotated[Path | None, Option(help="A .toml file, or a neat-python config.")] = None,
     preset: Annotated[str | None, Option(help="thesis: Guided Learning as published.")] = None,
     learner: Annotated[str | None, Option(help="neat, cma-es, dqn, ppo, or your own as module:Class.")] = None,
-    population: Annotated[int | None, Option(help="150 by default.")] = None,
+    population: Annotated[int | None, Option(help="150 by default; 50 in a console game.")] = None,
     generations: Annotated[int | None, Option(help="150 by default.")] = None,
     lessons: options.Lessons = None,
     answer_rate: Annotated[float | None, Option(help="The chance that the teacher answers a question.")] = None,

@@ -13,6 +13,7 @@ from legup.learners.neat.ini import read_ini
 from legup.learners.sb3.settings import ModelSettings
 from legup.methods.play_settings import PlaySettings
 from legup.settings import Probability, merged, read_toml
+from legup.worlds.catalog import WorldLike, is_console_game, is_mario, is_platformer
 from legup.worlds.options import WorldOptions
 
 OWN_LOOP = "own loop"
@@ -79,6 +80,8 @@ THESIS: dict[str, Any] = {
         "rehearse": False,
     },
 }
+CONSOLE_POPULATION = 50
+"""The thesis's. Each genome costs an emulator about a tenth of a second a generation."""
 THESIS_LEVELS = {"world": {"hold": 10, "patience": 75}, "guidance": {"buffer": 100, "replace_within": 10}}
 
 _SHORTHAND = {"population": ("neat", "pop_size"), "world_args": ("world", "args")} | {
@@ -112,11 +115,14 @@ def read_config(path: Path) -> dict[str, Any]:
     return nested(read_toml(path, "config file"), str(path))
 
 
-def complete(given: Mapping[str, Any], inherited: Mapping[str, Any], levels: bool) -> TrainSpec:
+def complete(given: Mapping[str, Any], inherited: Mapping[str, Any], world: WorldLike) -> TrainSpec:
     """The spec, with what was not given taken from the preset, then from a warm start's run, then the defaults."""
+    levels = is_platformer(world) or is_mario(world)
     preset = merged(THESIS, THESIS_LEVELS if levels else {}) if given.get("preset") == "thesis" else {}
     implied = {
         "seed": secrets.randbelow(1_000_000),
         "world": {"threshold": given.get("neat", {}).get("fitness_threshold")},
     }
+    if is_console_game(world):
+        implied["neat"] = {"pop_size": CONSOLE_POPULATION}
     return TrainSpec.checked(merged(implied, inherited, preset, given))

@@ -24,7 +24,7 @@ from legup.runs.stepwise import note_resume
 from legup.runs.stored_world import changed_code, check_fit, check_same, describe_world, recipe_of, uses_own_code
 from legup.runs.teachers import AGENT, BUILT_IN, TeacherLike, check_teacher, plan_of, teacher_name
 from legup.settings import merged
-from legup.worlds.catalog import ProgressLike, WorldLike, is_mario, is_platformer, recipe_for
+from legup.worlds.catalog import ProgressLike, WorldLike, recipe_for
 
 
 def train(
@@ -60,7 +60,7 @@ def train(
     named = {"teacher": teacher_name(teacher), "learner": learner_name(learner)}
     if isinstance(learner, OwnLoop) or named["learner"] in STEPWISE:
         inherited = STEPWISE_GUIDANCE
-    spec = complete(given | named, inherited, is_platformer(world) or is_mario(world))
+    spec = complete(given | named, inherited, world)
     own = OwnFunctions(activations, similarity, own_learner(learner))
     if source and {spec.learner, source.spec.learner} != {"neat"}:
         raise InputError("A warm start goes from NEAT to NEAT. Bring that run's memories with --memories instead.")

@@ -92,7 +92,7 @@ def recipe_for(world: WorldLike, options: WorldOptions, progress: ProgressLike =
     name = os.fspath(world).strip()
     if is_platformer(name):
         return Recipe(name, options, level=level_text(_level(name, options)), progress=measure)
-    if name.lower().startswith(("retro:", "ale/")) or name.lower().endswith(".nes") or is_mario(name):
+    if is_console_game(name):
         game = find_game(name, options)
         return Recipe(game.name, options, progress=measure, game=game)
     module, _, rest = name.rpartition(":")
@@ -111,6 +111,11 @@ def _folded(world: WorldLike) -> str:
 def is_mario(world: WorldLike) -> bool:
     """`mario:make` is still a user's module."""
     return bool(re.match(r"mario($|:\s*[0-9])", _folded(world)))
+
+
+def is_console_game(world: WorldLike) -> bool:
+    name = _folded(world)
+    return name.startswith(("retro:", "ale/")) or name.endswith(".nes") or is_mario(name)
 
 
 def is_platformer(world: WorldLike) -> bool:
