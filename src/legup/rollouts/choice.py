@@ -13,6 +13,8 @@ def open_rollouts(recipe: Recipe, workers: int = 1, cache_megabytes: float = 0) 
         return Fused(world, workers)
     if workers == 1:
         return Lockstep(world, cache_megabytes)
+    from legup.rollouts.branches import Branches
     from legup.rollouts.workers import Workers
 
-    return Workers(world, recipe, cache_megabytes, workers)
+    shared = world.facts.slow and world.facts.deterministic and cache_megabytes
+    return (Branches if shared else Workers)(world, recipe, cache_megabytes, workers)

@@ -1,6 +1,6 @@
 """The rollout for worlds written in Python: episodes move together, with one kernel call a frame for all of them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -20,34 +20,40 @@ class Lockstep(Rollouts):
     def __init__(self, world: World, cache_megabytes: float) -> None:
         self._cache = StepCache(world, cache_megabytes) if cache_megabytes and world.facts.deterministic else None
         self.world = CachedWorld(self._cache) if self._cache and world.facts.slow else world
-        self._lanes: list[Lane] = []
+        self.lanes: list[Lane] = []
 
     def play(self, networks: Networks, memories: Memories, seeds: Sequence[int], bulk: bool = False) -> Played:
+        if bulk and (vector := self.world.vector(list(seeds) * len(networks))):
+            return self._play_in(lambda _: vector, len(vector.live), networks, memories, seeds)
+        return self._play_in(self._batch, self.world.lanes, networks, memories, seeds)
+
+    def _play_in(
+        self,
+        batch: Callable[[list[int]], Batch],
+        size: int,
+        networks: Networks,
+        memories: Memories,
+        seeds: Sequence[int],
+    ) -> Played:
+        """`batch` begins up to `size` episodes, from their seeds."""
         hold = self.world.facts.hold
         stride = 1 if len(memories.live) else hold  # with nothing to recall, only decisions need a look
         minds = Minds(networks, memories, self.world.actions, hold // stride)
         players, all_seeds = np.arange(len(networks)).repeat(len(seeds)), list(seeds) * len(networks)
-        if bulk and (vector := self.world.vector(all_seeds)):
-            parts = [_finish(vector, minds, players, stride)]
-        else:
-            step = self.world.lanes
-            parts = [
-                _finish(self._batch(all_seeds[start : start + step]), minds, players[start : start + step], stride)
-                for start in range(0, len(players), step)
-            ]
-        played = gather(parts)
+        shares = [slice(start, start + size) for start in range(0, len(players), size)]
+        played = gather([_finish(batch(all_seeds[share]), minds, players[share], stride) for share in shares])
         return played._replace(scores=Scores(*(column.reshape(len(networks), -1) for column in played.scores)))
 
     def _batch(self, seeds: Sequence[int]) -> Batch:
         if self._cache:
             self._cache.tidy()
-        while len(self._lanes) < len(seeds):
-            self._lanes.append(CachedEpisode(self._cache) if self._cache else self.world.episode())
-        return Episodes(self._lanes, seeds)
+        while len(self.lanes) < len(seeds):
+            self.lanes.append(CachedEpisode(self._cache) if self._cache else self.world.episode())
+        return Episodes(self.lanes, seeds)
 
     def trace(self, network: Networks, memories: Memories, seed: int) -> Trace:
         self._batch([seed])
-        world, lane = self.world, self._lanes[0]
+        world, lane = self.world, self.lanes[0]
         agent = Agent(network, memories, world.senses, world.actions, world.facts.hold)
         actions, recalled, stimuli, progress = [], [], [lane.stimulus], [lane.progress]
         while not lane.done:
@@ -59,7 +65,7 @@ class Lockstep(Rollouts):
         return Trace(seed, np.array(actions), np.array(recalled), np.array(stimuli), np.array(progress))
 
     def close(self) -> None:
-        for lane in self._lanes:
+        for lane in self.lanes:
             lane.close()
 
 

@@ -6,9 +6,12 @@ import sys
 import threading
 import time
 from collections.abc import Sequence
+from concurrent.futures import Future
 from pickle import PicklingError
+from typing import TypeVar
 
 from loky import BrokenProcessPool, ProcessPoolExecutor
+from loky.process_executor import TerminatedWorkerError
 
 from legup.errors import InputError
 from legup.memories.memory import Memories
@@ -19,6 +22,9 @@ from legup.rollouts.rollouts import Played, gather, shares
 from legup.worlds.catalog import Recipe
 from legup.worlds.world import World
 
+T = TypeVar("T")
+Setup = tuple[Recipe, float]
+"""A worker's world, and its cache's megabytes."""
 _own: list[Lockstep] = []
 """In a worker, its rollouts."""
 
@@ -30,7 +36,7 @@ class Workers(Lockstep):
         share = cache_megabytes / (workers + 1)
         super().__init__(world, share)
         self._count, self._setup = workers, (recipe, share)
-        self._pool = ProcessPoolExecutor(workers, initializer=start_worker, initargs=(os.getpid(),))
+        self._pool = pool_of(workers)
 
     def play(self, networks: Networks, memories: Memories, seeds: Sequence[int], bulk: bool = False) -> Played:
         if len(networks) == 1 or self.world.vector(seeds):  # a vector is quicker here than the journey to a worker
@@ -39,14 +45,27 @@ class Workers(Lockstep):
             self._pool.submit(_play, self._setup, networks.genomes.part(*share), networks.anatomy, memories, seeds)
             for share in shares(len(networks), 2 * self._count)
         ]
-        try:
-            return gather([job.result() for job in jobs])
-        except (PicklingError, BrokenProcessPool) as error:
-            raise InputError(f"A worker could not run the world: {error} Try it with --workers 1.") from error
+        return gather([result_of(job) for job in jobs])
 
     def close(self) -> None:
         self._pool.shutdown(kill_workers=True)
         super().close()
+
+
+def pool_of(workers: int) -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(workers, initializer=start_worker, initargs=(os.getpid(),))
+
+
+def result_of(job: Future[T]) -> T:
+    try:
+        return job.result()
+    except TerminatedWorkerError:
+        raise InputError(
+            "A worker died: its environment or emulator crashed, or memory ran out. "
+            "Every finished generation is saved, and `legup resume` carries on from the last."
+        ) from None
+    except (PicklingError, BrokenProcessPool) as error:
+        raise InputError(f"A worker could not run the world: {error} Try it with --workers 1.") from error
 
 
 def start_worker(parent: int) -> None:
@@ -61,9 +80,12 @@ def _die_with(parent: int) -> None:
     os._exit(1)
 
 
-def _play(
-    setup: tuple[Recipe, float], genomes: Genomes, anatomy: Anatomy, memories: Memories, seeds: Sequence[int]
-) -> Played:
+def own_rollouts(setup: Setup) -> Lockstep:
+    """In a worker."""
     if not _own:
         _own.append(Lockstep(setup[0].open(), setup[1]))
-    return _own[0].play(Networks(genomes, anatomy), memories, seeds)
+    return _own[0]
+
+
+def _play(setup: Setup, genomes: Genomes, anatomy: Anatomy, memories: Memories, seeds: Sequence[int]) -> Played:
+    return own_rollouts(setup).play(Networks(genomes, anatomy), memories, seeds)

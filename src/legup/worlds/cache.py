@@ -29,11 +29,13 @@ class Sight(NamedTuple):
 
 
 class Node:
-    __slots__ = ("action", "children", "parent", "sight", "used")
+    __slots__ = ("action", "children", "known_to", "parent", "sight", "used")
 
     def __init__(self, parent: "Node | None", action: bytes, sight: Sight, now: int) -> None:
         self.parent, self.action, self.sight, self.used = parent, action, sight, now
         self.children: dict[bytes, Node] = {}
+        self.known_to = 0
+        """A bit for each worker that has played the way here."""
 
 
 class StepCache:

@@ -1,6 +1,8 @@
 """A console game as a world."""
 
+import functools
 import logging
+import multiprocessing
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
@@ -41,9 +43,7 @@ class EmulatorWorld(GymWorld):
             exact = restores_exactly(trial)
             keys, fps = trial.pad.keys(), trial.console.fps
         if not exact:
-            log.warning(
-                "%s cannot be restored exactly. So there is no step cache, and it rewinds by replay.", game.name
-            )
+            _say_inexact(game.name)
         presses = dict(zip(keys, np.eye(len(keys), dtype=int).tolist(), strict=True))
         profile = Profile(
             progress=_progress if particulars.progress else None,
@@ -72,6 +72,12 @@ class EmulatorWorld(GymWorld):
 
     def weigh(self, snapshot: Any) -> int:
         return super().weigh(snapshot) + snapshot[0].nbytes
+
+
+@functools.cache
+def _say_inexact(name: str) -> None:
+    if multiprocessing.parent_process() is None:
+        log.warning("%s cannot be restored exactly. So there is no step cache, and it rewinds by replay.", name)
 
 
 def _progress(_: Any, info: dict[str, Any], __: Any) -> float:
