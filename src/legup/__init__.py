@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from legup.studying import Study, study
     from legup.teachers.policy import policy_teacher
     from legup.worlds.check import check_world
+    from legup.worlds.emulator_env import emulator_env
     from legup.worlds.lesson import Lesson, Question
 
 # Imported on first use, so that a command pays only for what it needs.
@@ -54,6 +55,7 @@ _HOMES = {
     "Run": "runs.run:Run",
     "check_world": "worlds.check:check_world",
     "draw_network": "report.network:draw_network",
+    "emulator_env": "worlds.emulator_env:emulator_env",
     "evaluate": "runs.evaluation:evaluate",
     "open": "runs.opening:open_any",
     "policy_teacher": "teachers.policy:policy_teacher",
@@ -68,7 +70,7 @@ __all__ += ["Game", "GameQuestion", "GameRun", "Turn", "load_game", "play", "sol
 __all__ += ["Study", "study"]
 __all__ += ["check_world", "draw_network", "evaluate", "open", "resume", "train"]
 __all__ += ["Guide", "Guided", "Layers", "Learner", "check_learner"]
-__all__ += ["export_memories", "policy_teacher", "restore_memories", "retire_memories"]
+__all__ += ["emulator_env", "export_memories", "policy_teacher", "restore_memories", "retire_memories"]
 
 # The command registers the platformer when it needs it: importing Gymnasium would triple the time of `--help`.
 if sys.orig_argv[1:3] != ["-m", "legup"] and Path(next(iter(sys.argv), "")).name not in ("legup", "legup.exe"):

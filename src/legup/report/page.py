@@ -12,6 +12,7 @@ from legup.report.html import embedded, write_page
 from legup.report.network import network_figure
 from legup.report.replay import gif
 from legup.report.triggers import stimulus_png
+from legup.report.vision import vision_figure
 from legup.runs.record import refuse_existing
 from legup.runs.run import Run
 from legup.worlds.catalog import ProgressLike, WorldLike
@@ -26,7 +27,8 @@ def _details(name: str, run: Run, world: WorldLike | None, progress: ProgressLik
     except InputError as error:
         replay, why_not = "", str(error)
     network = Networks(run.standing.genome, Anatomy(run.senses.inputs, run.actions.outputs))[0]
-    layout: Any = (SPAN, ("left", "right", "jump")) if run.record.header["world"]["level"] else ()
+    stored = run.record.header["world"]
+    layout: Any = (SPAN, ("left", "right", "jump")) if stored["level"] else (0, stored.get("buttons", ()))
     return {
         "name": name,
         "run": run,
@@ -37,6 +39,7 @@ def _details(name: str, run: Run, world: WorldLike | None, progress: ProgressLik
         ],
         "replay": replay,
         "why_no_replay": why_not,
+        "vision": embedded(vision_figure(run, world, progress), "png") if replay and stored.get("emulator") else "",
         "fitness": embedded(fitness_figure(run)),
         "species": embedded(species_figure(run)),
         "network": embedded(network_figure(network, *layout)),

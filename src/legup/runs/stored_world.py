@@ -18,6 +18,7 @@ def describe_world(recipe: Recipe, world: World) -> Document:
         "level": recipe.level,
         "own": recipe.factory is not None or bool(recipe.game and recipe.game.own),
         "emulator": recipe.game and recipe.game.emulator,
+        "buttons": world.facts.buttons,
         "progress": recipe.progress and name_of(recipe.progress),
         "senses": world.senses.parts,
         "actions": world.actions.describe(),

@@ -11,7 +11,7 @@ from legup.worlds.world import World
 
 _NODE_BYTES = 700
 """What a node takes beside its stimulus, rounded up."""
-_NODE_SHARE, _SNAPSHOT_SHARE = 0.25, 0.5
+_NODE_SHARE, _SNAPSHOT_SHARE = 0.15, 0.65
 """Of the budget, where snapshots are large. The rest is for the process itself."""
 _SMALL_SNAPSHOTS_BYTES = 4_096_000
 _SNAPSHOT_EVERY, _SHORTEST_HOLD = 16, 8

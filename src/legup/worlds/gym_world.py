@@ -103,7 +103,7 @@ class GymWorld(World):
         drew = self._env.unwrapped.np_random.random() != np.random.default_rng(3).random()
         self.fingerprint = alone[0] if alone[0] == alone[1] else ""
         self.facts = replace(self.facts, repeatable=bool(self.fingerprint), starts_vary=drew or len(set(alone)) > 1)
-        if signatures(pair, [0, 1], actions) != alone[1:3]:
+        if self.lanes > 1 and signatures(pair, [0, 1], actions) != alone[1:3]:
             self.lanes, self.shares_state = 1, True
         if vectorise and self._profile.dynamics:
             self._vector = self._profile.dynamics(self._env.unwrapped)

@@ -57,6 +57,8 @@ class Facts:
     """The action for each key, by the key's name in a browser; "" for no key."""
     key_names: Mapping[str, str] = field(default_factory=dict)
     """What those keys do, in a word or two."""
+    buttons: Sequence[str] = ()
+    """A console game's, in the order of an action's numbers."""
 
     @property
     def lesson_frames(self) -> int:

@@ -9,7 +9,12 @@ _STATE_BYTES = 263_000
 
 
 class NesConsole(Console):
-    """Drives any of nes-py's environments, through its public methods alone."""
+    """Drives any of nes-py's environments, through its public methods alone.
+
+    Its saved state leaves out the pad's shift register, and about one frame in 500 of Super Mario Bros ends half way
+    through a reading of the pad. So a state is kept with the one before it, and the frame between them is played again
+    to set that register.
+    """
 
     buttons = useful = ("A", "B", "SELECT", "START", "UP", "DOWN", "LEFT", "RIGHT")
 
@@ -17,20 +22,28 @@ class NesConsole(Console):
         self._env = env
         env.reset()
         self.ram = memoryview(env.ram)
+        self._last_frame, self._pad_is_stale = (env.dump_state(), 0), False
 
     def step(self, mask: int) -> tuple[float, bool]:
+        env, now = self._env, self._env.dump_state()
+        if self._pad_is_stale:
+            env.load_state(self._last_frame[0])
+            env.step(self._last_frame[1])
+            env.load_state(now)
+        self._last_frame, self._pad_is_stale = (now, mask), False
         # Its reward is left aside: the counters behind it are not in a saved state.
-        _, _, terminated, truncated, _ = self._env.step(mask)
+        _, _, terminated, truncated, _ = env.step(mask)
         return 0.0, terminated or truncated
 
     def picture(self) -> Array:
         return self._env.screen
 
     def save(self) -> tuple[Any, int]:
-        return self._env.dump_state(), _STATE_BYTES
+        return (self._env.dump_state(), self._last_frame), 2 * _STATE_BYTES
 
     def load(self, state: Any) -> None:
-        self._env.load_state(state)
+        self._env.load_state(state[0])
+        self._last_frame, self._pad_is_stale = state[1], True
 
     def close(self) -> None:
         if self._env is not None:

@@ -35,7 +35,7 @@ class _Episode(GymEpisode):
 
 
 class EmulatorWorld(GymWorld):
-    _episode_type = _Episode
+    _episode_type, lanes = _Episode, 1
 
     def __init__(self, game: Game, options: WorldOptions, progress: Callable[..., Any] | None) -> None:
         power_on, particulars = prepare(game, options)
@@ -61,10 +61,10 @@ class EmulatorWorld(GymWorld):
         def make(watched: bool) -> EmulatorEnv:
             return EmulatorEnv(power_on, particulars, not exact, "rgb_array" if watched else None)
 
-        self.make, self.buttons = make, list(keys.values())
+        self.make = make
         options = options.model_copy(update={"deterministic": options.deterministic and exact})
         super().__init__(game.name, make, options, progress, profile)
-        self.facts, self.lanes = replace(self.facts, fps=fps, slow=True), 1
+        self.facts = replace(self.facts, fps=fps, slow=True, buttons=[*keys.values()])
 
     def plainest(self, action: Array) -> Array:
         assert isinstance(self._env, EmulatorEnv)

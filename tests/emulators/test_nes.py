@@ -1,0 +1,62 @@
+"""Both NES emulators, on a game of our own."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+import stripes
+from gymnasium.utils.env_checker import check_env
+
+import legup
+
+RIGHT, JUMP = np.array([0, 1, 0]), np.array([0, 1, 1])
+
+
+@pytest.fixture(
+    params=[pytest.param("stable-retro", marks=pytest.mark.extra), pytest.param("nes-py", marks=pytest.mark.nes)]
+)
+def args(request):
+    stripes.write()
+    return {"emulator": request.param}
+
+
+def test_tiles_stay_aligned_while_the_screen_scrolls(args):
+    env = legup.emulator_env("stripes.nes", profile="stripes.toml", args=args)
+    check_env(env, skip_render_check=True)
+    env.reset()
+    views = [env.step(JUMP)[0] for _ in range(90)][10:]
+    assert len(np.unique(views)) == 2, "a tile that straddled two stripes would be grey"
+    assert len(np.unique(views, axis=0)) == 2
+
+
+def test_the_profile_says_when_it_dies_and_wins(args):
+    env = legup.emulator_env("stripes.nes", profile="stripes.toml", args=args)
+    for action, distance, goal in ((RIGHT, 100, False), (JUMP, 300, True)):
+        start, total, over = env.reset()[1]["x"], 0, False
+        while not over:
+            _, reward, over, _, info = env.step(action)
+            total += reward
+        assert (start + total, info["goal"]) == (distance, goal)
+
+
+def test_progress_and_patience_stand_still_in_a_pause_and_carry_on_in_a_new_scene(args):
+    profile = {"variables": {"x": "ram[0]"}, "progress": "x % 100", "scene": "x // 100", "paused": "20 <= x < 70"}
+    run = legup.train(
+        "stripes.nes", profile=profile, world_args=args, patience=30, max_steps=150, generations=1, seed=1
+    )
+    assert 90 < run.best[0] < 100
+
+
+def test_your_own_rom_trains_and_is_named_again_to_resume(args, cli):
+    options = ("--profile", "stripes.toml", "--world-arg", f"emulator={args['emulator']}", "--population", 12)
+    cli("train", "stripes.nes", *options, "--seed", 1, "--generations", 2, "--keep-going", "--out", "run.legup")
+    Path("stripes.toml").unlink()
+    assert "--world stripes.nes" in cli("resume", "run.legup", "--generations", 3, status=2).stderr
+    run = legup.resume("run.legup", generations=3, world="stripes.nes")
+    assert run.solved_at and run.generations == 3
+    cli("replay", "run.legup", "--verify", "--world", "stripes.nes")
+
+
+def test_another_game_is_not_taken_for_mario(args):
+    with pytest.raises(legup.InputError, match="is not Super Mario Bros"):
+        legup.train("mario:1-1", rom="stripes.nes", world_args=args)
