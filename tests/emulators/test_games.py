@@ -161,7 +161,7 @@ def test_a_worker_that_dies_loses_no_generation():
     def watch(_, record):
         if len(record.history) == 2:
             for worker in set(multiprocessing.active_children()) - before:
-                worker.kill(), worker.join()
+                worker.terminate(), worker.join()
 
     with pytest.raises(legup.InputError, match="A worker died"):
         legup.train(ATARI, out="run.legup", population=4, max_steps=20, workers=2, generations=5, watch=watch)

@@ -60,3 +60,16 @@ def test_your_own_rom_trains_and_is_named_again_to_resume(args, cli):
 def test_another_game_is_not_taken_for_mario(args):
     with pytest.raises(legup.InputError, match="is not Super Mario Bros"):
         legup.train("mario:1-1", rom="stripes.nes", world_args=args)
+
+
+def test_every_frame_is_restored_exactly_even_in_the_middle_of_reading_the_pad(args):
+    """This game reads Right thousands of cycles after it latches the pad, so its frames end between the two."""
+    stripes.write(slow_pad=True)
+    env = legup.emulator_env("stripes.nes", profile={"progress": "ram[0]"}, args=args)
+    env.reset()
+    actions = np.random.default_rng(0).integers(2, size=(60, env.action_space.n))
+    played = [(env.state, action, env.step(action)[4]["progress"]) for action in actions]
+    assert played[-1][2] > 5
+    for state, action, progress in played[::-1]:
+        env.state = state
+        assert env.step(action)[4]["progress"] == progress

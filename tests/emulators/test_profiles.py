@@ -78,7 +78,7 @@ def test_a_profile_is_stored_as_written_and_laid_over_the_built_in_one():
     stored = WorldOptions.checked({"profile": "wide.toml"}).model_dump()
     Path("wide.toml").unlink()
     profile = WorldOptions.checked(stored).profile.over(mario.profile())
-    assert (profile.buttons, profile.view.radius, profile.view.lag, profile.buffer) == (("DOWN", "A"), 5, True, 100)
+    assert (profile.buttons, profile.view.radius, profile.view.lag, profile.buffer) == (("DOWN", "A"), 5, 1, 100)
 
 
 @given(st.lists(st.booleans(), min_size=6, max_size=6))

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+import stripes
 from browsing import Studio, chromium
 
 import legup
@@ -288,3 +289,22 @@ def test_a_person_teaches_a_loop_of_ones_own(visit):
         assert page.is_hidden("#network-card")
         ends = studio.result()
     assert ends[0] == 0 and max(ends) > 170
+
+
+def test_a_console_game_is_watched_and_taught(visit, cli):
+    Path("still.toml").write_text(RUNNER + "bias_init_mean = -5\nbias_mutate_rate = 0\nbias_replace_rate = 0\n")
+    game = (stripes.write(), "--profile", "stripes.toml", "--world-arg", "emulator=stable-retro")
+    with Studio(
+        "train", *game, "--config", "still.toml", "--population", 5, "--lessons", 1, "--generations", 6, *HUMAN
+    ) as studio:
+        take(page := visit(studio))
+        page.check('[name=speed][value="0"]')
+        page.wait_for_selector("#cue:has-text('Each key')")
+        step(page, ["ArrowRight"], 8)
+        page.keyboard.press("r")
+        page.wait_for_selector('#lesson[data-played="0"]')
+        step(page, ["Space", "ArrowRight"], 40)
+        page.keyboard.press("s")
+        page.wait_for_selector("#ended")
+        result = finish(page, studio, cli, "--world", "stripes.nes")
+    assert result["memories"] == 1 and result["best"][-1] >= result["best"][0] + 40

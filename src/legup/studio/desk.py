@@ -1,5 +1,7 @@
 """A lesson in a world while a person is playing it. It lives here and not in the page, so a refresh loses nothing."""
 
+from typing import Any
+
 import numpy as np
 
 from legup.arrays import Array
@@ -9,6 +11,9 @@ from legup.methods.moments import situation
 from legup.storage import Document
 from legup.studio.reels import Projector
 from legup.worlds.lesson import Lesson, Trace, rewind, runs_of
+from legup.worlds.world import RewindError
+
+_BOOKMARK_EVERY, _MOST_BOOKMARKS = 60, 100
 
 
 class Desk:
@@ -18,13 +23,31 @@ class Desk:
         self.reel = projector.reel(trace)
         self.retries = 0
         self._played: list[Array] = []
+        self._bookmarks: list[Any] = []
         self.begin(start)
 
     def begin(self, start: int) -> None:
         """Start again, from a frame of the failure."""
         self.retries += bool(self._played)
         self.start, self._played, self._changes = min(start, len(self.trace.actions) - 1), [], 0
-        rewind(self._episode, self.trace, self.start)
+        facts = self._episode.world.facts
+        if facts.slow and facts.snapshots:
+            self._go_from_bookmark()
+        else:
+            rewind(self._episode, self.trace, self.start)
+
+    def _go_from_bookmark(self) -> None:
+        """An emulator would take seconds over each retry if it played the whole way again."""
+        episode, marks = self._episode, self._bookmarks
+        spacing = max(_BOOKMARK_EVERY, len(self.trace.actions) // _MOST_BOOKMARKS)
+        marks[:] = marks or [rewind(episode, self.trace, 0).snapshot()]
+        episode.restore(marks[min(self.start // spacing, len(marks) - 1)])
+        for frame in range(len(marks) * spacing, self.start + 1, spacing):
+            episode.follow(self.trace.actions[episode.frame : frame])
+            marks.append(episode.snapshot())
+        episode.follow(self.trace.actions[episode.frame : self.start])
+        if not np.array_equal(episode.stimulus, self.trace.stimuli[self.start]):
+            raise RewindError.of(episode.world)
 
     def play(self, keys: list[str], frames: int) -> None:
         """Keys are recorded by the frame, so how fast the page runs makes no difference."""

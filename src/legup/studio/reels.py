@@ -27,6 +27,7 @@ from legup.worlds.world import Episode
 
 GHOSTS, GHOST_STRIDE = 20, 4
 NO_CLOCK_FPS = 5
+_CONSOLE_MEGABYTES = 250
 _MOST_PICTURES, _MOST_FRAMES, _WIDEST, _MOST_INPUTS_SHOWN = 300, 3000, 640, 256
 
 
@@ -34,7 +35,7 @@ class Projector:
     """A world of the studio's own, so that watching cannot touch the run's. One thread uses it."""
 
     def __init__(self, recipe: Recipe) -> None:
-        self.rollouts = open_rollouts(recipe)
+        self.rollouts = open_rollouts(recipe, 1, _CONSOLE_MEGABYTES if recipe.game else 0)
         self.world = self.rollouts.world
         self.keys = KeyMap(self.world)
         self._episode = self.world.episode(watched=True)
@@ -108,7 +109,8 @@ class Projector:
         shown = {
             slot: at for slot, at in places.items() if inputs <= _MOST_INPUTS_SHOWN or slot >= inputs or slot in used
         }
-        names = ["left", "right", "jump"] if platformer else [str(output) for output in range(run.actions.outputs)]
+        named = ["left", "right", "jump"] if platformer else [*self.world.facts.buttons]
+        names = named or [str(output) for output in range(run.actions.outputs)]
         layout = {"places": shown, "links": links, "inputs": inputs, "outputs": names, "grid": platformer}
         ghosts = list(self._ghosts(run, network, memories)) if platformer and run.spec.learner == "neat" else []
         return reel | {"network": layout, "ghosts": ghosts}

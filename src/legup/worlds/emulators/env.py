@@ -23,7 +23,8 @@ _CHANCES = 8191
 class _Standing(NamedTuple):
     """All that is kept beside the console's own state."""
 
-    reading: Reading
+    readings: tuple[Reading, ...]
+    """From the one that the picture shows to the newest."""
     variables: dict[str, Any]
     grid: Grid
     observation: Array
@@ -61,7 +62,8 @@ class EmulatorEnv(gymnasium.Env[Array, Array]):
     def _begin(self) -> None:
         self.console.step(0)  # so that there is a picture
         reading, variables = self._read(self.console, 0.0)
-        self._now = _Standing(reading, variables, *self._look(reading), reading.progress, reading.progress)
+        readings = (reading,) * (1 + self._profile.view.lag)
+        self._now = _Standing(readings, variables, *self._look(reading), reading.progress, reading.progress)
 
     def _look(self, reading: Reading) -> tuple[Grid, Array, Array | None]:
         picture = self.console.picture()
@@ -86,17 +88,18 @@ class EmulatorEnv(gymnasium.Env[Array, Array]):
         mask = was.mask if sticks else self.pad.press(np.asarray(action))[0]
         reward, over = self.console.step(mask)
         reading, variables = self._read(self.console, was.variables["reward"] + reward)
-        moved = not (reading.paused or was.reading.paused) and reading.scene == was.reading.scene
-        progress = was.progress + (reading.progress - was.reading.progress if moved else 0)
-        seen, furthest = self._look(was.reading if profile.view.lag else reading), max(was.furthest, progress)
-        self._now = _Standing(reading, variables, *seen, progress, furthest, was.frame + 1, mask, was.chances)
+        last, readings = was.readings[-1], (*was.readings[1:], reading)
+        moved = not (reading.paused or last.paused) and reading.scene == last.scene
+        progress = was.progress + (reading.progress - last.progress if moved else 0)
+        seen, furthest = self._look(readings[0]), max(was.furthest, progress)
+        self._now = _Standing(readings, variables, *seen, progress, furthest, was.frame + 1, mask, was.chances)
         reward = furthest - was.furthest if profile.progress else reward
         ended, late = bool(over or reading.dead or reading.goal), was.frame + 1 >= self.console.frame_limit
         return seen[1].copy(), float(reward), ended, late, self._info()
 
     def _info(self) -> dict[str, Any]:
-        now = self._now
-        flags = {"goal": bool(now.reading.goal), "steady": bool(now.reading.steady), "paused": bool(now.reading.paused)}
+        now, reading = self._now, self._now.readings[-1]
+        flags = {"goal": bool(reading.goal), "steady": bool(reading.steady), "paused": bool(reading.paused)}
         return now.variables | flags | {"progress": now.progress}
 
     @property

@@ -33,7 +33,7 @@ def profile() -> GameProfile:
                 "player_x": "(ram[0x86] - ram[0x71C]) % 256 + 8",
                 "player_y": "(screen - 1) * 256 + ram[0xCE] + 24",
                 "scroll_x": "ram[0x71C]",
-                "lag": True,
+                "lag": 1,
             },
         }
     )

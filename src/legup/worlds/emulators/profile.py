@@ -20,8 +20,8 @@ class View(Settings):
     player_y: Formula | None = None
     scroll_x: Formula = "0"
     scroll_y: Formula = "0"
-    lag: bool = False
-    """Whether the picture shows the memory of one frame before."""
+    lag: int = Field(0, ge=0, le=8)
+    """How many frames the picture is behind the memory."""
     tile: int = Field(16, ge=1, le=128)
     radius: int = Field(3, ge=0, le=50)
     size: tuple[Side, Side] = (16, 16)

@@ -62,8 +62,8 @@ class RetroConsole(Console):
 
     @_seated
     def _learn_about(self) -> None:
-        combined = np.bitwise_or.reduce([mask for group in self._data.valid_actions() for mask in group] or [-1])
-        self.useful = [button for bit, button in enumerate(self.buttons) if combined >> bit & 1]
+        self._filter = self._data.filter_action  # which needs no emulator
+        self.useful = [button for bit, button in enumerate(self.buttons) if self.allowed(1 << bit)]
         self.fps, self._turns = round(_Seat.emulator.get_screen_rate()), _Seat.emulator.get_rotation()
         self.corner = (8, 8) if self._cartridge.rom.endswith(".nes") else (0, 0)  # its NES core crops the overscan
         self._base = _blocks(_Seat.emulator.get_state())
@@ -119,9 +119,8 @@ class RetroConsole(Console):
     def variables(self) -> dict[str, int]:
         return {name.lower(): value for name, value in self._data.lookup_all().items()}
 
-    @_seated
     def allowed(self, mask: int) -> int:
-        return self._data.filter_action(mask)
+        return self._filter(mask)
 
     @_seated
     def save(self) -> tuple[Any, int]:
