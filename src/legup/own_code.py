@@ -1,6 +1,7 @@
 """Loading code that the user names, on the command line or in a call. A name in a stored file never comes here."""
 
 import importlib
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -8,6 +9,13 @@ from types import ModuleType
 from typing import Any
 
 from legup.errors import InputError, suggest
+
+PACKAGE = str(Path(__file__).parent) + os.sep
+
+
+def is_own(filename: str) -> bool:
+    """Whether a file's code is the user's, as against legup's, Python's or an installed package's."""
+    return not filename.startswith((sys.prefix, sys.base_prefix, PACKAGE, "<"))
 
 
 def load_module(name: str, purpose: str) -> ModuleType:

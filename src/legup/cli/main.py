@@ -4,13 +4,13 @@ import io
 import sys
 import traceback
 from collections.abc import Callable
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from legup.cli import demo, games, inspect, learn, memories, studio, study
 from legup.errors import InputError
+from legup.own_code import is_own
 from legup.version import __version__
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False, no_args_is_help=True)
@@ -49,8 +49,7 @@ def main() -> None:
 
 def _from_own_code(error: Exception) -> str | None:
     """A message for an error that came out of the user's environment, teacher or function. A fault of ours has none."""
-    ours = (sys.prefix, sys.base_prefix, str(Path(__file__).parents[1]), "<")
     for frame in reversed(traceback.extract_tb(error.__traceback__)[1:]):
-        if not frame.filename.startswith(ours):
+        if is_own(frame.filename):
             return f"{frame.name}() at {frame.filename}:{frame.lineno} raised {type(error).__name__}: {error}"
     return None

@@ -7,6 +7,7 @@ from typing import Any
 from legup.guidance.consultation import Method
 from legup.runs.loop import Loop, Plan
 from legup.runs.record import Record, refuse_existing, sole_writer
+from legup.runs.saving import Saver
 
 Watch = Callable[[Path, Record], None]
 """Called when the file has been made and after each generation. Watching changes nothing."""
@@ -31,4 +32,4 @@ def carry_on(method: Method[Any], record: Record, plan: Plan, path: Path, watch:
     """Call as the file's sole writer."""
     tell = watch or (lambda *_: None)
     tell(path, record)
-    Loop(method, record, plan, lambda: record.save(path)).run(lambda _: tell(path, record))
+    Loop(method, record, plan, Saver(record, path, plan.simulated)).run(lambda _: tell(path, record))

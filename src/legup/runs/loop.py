@@ -7,6 +7,7 @@ from typing import Any
 
 from legup.errors import InputError
 from legup.guidance.consultation import Attendant, Consultation, Method, Noted, Teacher
+from legup.hangs import notice_hangs
 from legup.runs.record import Record
 
 SAVE_SECONDS = 2.0
@@ -35,6 +36,7 @@ class Loop:
     """Carries a record forward. A question that the record already answers is not put to the teacher again."""
 
     def __init__(self, method: Method[Any], record: Record, plan: Plan, save: Callable[[], None]) -> None:
+        notice_hangs()
         self._method, self._record, self._plan, self._write = method, record, plan, save
         self._recorded: dict[int, list[int]] = {}
         for index, consultation in enumerate(record.consultations):

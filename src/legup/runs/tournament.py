@@ -16,6 +16,7 @@ from legup.games.game import Game
 from legup.games.match import Match
 from legup.games.players import PLAYERS, VARIANTS, PlayerLike
 from legup.games.settings import MatchSettings
+from legup.hangs import notice_hangs
 from legup.runs.game_spec import listed, named, nested
 from legup.storage import Document
 
@@ -59,6 +60,7 @@ def margin(samples: Array) -> float | None:
 
 def tournament(game: GameLike, players: Sequence[PlayerLike] | None = None, **settings: Any) -> Tournament:
     """By default every entrant knows its own payoffs only. `settings` are those of `play`."""
+    notice_hangs()
     game = load_game(game)
     if len(game.shape) != 2:
         raise InputError(f"A round robin needs a two-player game, and this has {len(game.shape)}. Use legup play.")

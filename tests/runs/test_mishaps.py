@@ -1,0 +1,51 @@
+import shutil
+import tempfile
+import threading
+
+import pytest
+from own import Lock
+
+import legup
+from legup import hangs
+from legup.runs import saving
+
+CODE = Lock().code
+QUICK = {"target": len(CODE), "population": 10, "seed": 1}
+
+
+def losing_the_folder(question):
+    shutil.rmtree("runs")
+    return CODE[question.observation :]
+
+
+def test_a_lesson_that_cannot_be_saved_in_place_is_saved_elsewhere(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    with pytest.raises(legup.InputError, match=r"Cannot write .* saved as .*rescued"):
+        legup.train(Lock, teacher=losing_the_folder, out="runs/a.legup", **QUICK)
+    (copy,) = tmp_path.glob("legup-rescued-*/a.legup")
+    assert legup.resume(copy, world=Lock, teacher="none").solved_at
+
+
+def test_with_no_room_anywhere_a_lesson_waits_for_some(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "nowhere"))
+    monkeypatch.setattr(saving.time, "sleep", lambda _: (tmp_path / "runs").mkdir(exist_ok=True))
+    run = legup.train(Lock, teacher=losing_the_folder, out="runs/a.legup", **QUICK)
+    assert legup.open(run.path).solved_at and "not yet saved" in caplog.text
+
+
+def test_a_teacher_that_hangs_is_named_once(caplog):
+    asked, free = threading.Event(), threading.Event()
+
+    def dawdler(question):
+        asked.set()
+        free.wait()
+
+    training = threading.Thread(target=lambda: legup.train(Lock, teacher=dawdler, generations=12, **QUICK))
+    training.start()
+    assert asked.wait(120)
+    since = hangs.look(hangs.look({}, 0), 59)
+    assert not caplog.records
+    hangs.look(hangs.look(since, 61), 500)
+    free.set()
+    training.join()
+    assert caplog.text.count("Waiting for dawdler() at") == 1
