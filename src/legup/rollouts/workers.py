@@ -1,12 +1,13 @@
 """Spreading a population over processes, each with its own world and cache."""
 
+import functools
 import os
 import signal
 import sys
 import threading
-import time
 from collections.abc import Sequence
 from concurrent.futures import Future
+from multiprocessing.connection import Connection, Pipe, wait
 from pickle import PicklingError
 from typing import TypeVar
 
@@ -52,8 +53,14 @@ class Workers(Lockstep):
         super().close()
 
 
-def pool_of(workers: int) -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(workers, initializer=start_worker, initargs=(os.getpid(),))
+def pool_of(workers: int, env: dict[str, str] | None = None) -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(_lifeline()[0],), env=env)
+
+
+@functools.cache
+def _lifeline() -> tuple[Connection, Connection]:
+    """A pipe that is never written to. It closes when this process ends, in whatever way."""
+    return Pipe(duplex=False)
 
 
 def result_of(job: Future[T]) -> T:
@@ -68,15 +75,14 @@ def result_of(job: Future[T]) -> T:
         raise InputError(f"A worker could not run the world: {error} Try it with --workers 1.") from error
 
 
-def start_worker(parent: int) -> None:
+def _start_worker(parent: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
     sys.stdout = sys.stderr  # what an environment prints must not end up in --json
     threading.Thread(target=_die_with, args=(parent,), daemon=True).start()
 
 
-def _die_with(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.5)
+def _die_with(parent: Connection) -> None:
+    wait([parent])
     os._exit(1)
 
 

@@ -1,7 +1,6 @@
 """Where batches go: loky's processes on this machine, or a Dask cluster."""
 
 import logging
-import os
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future
@@ -12,7 +11,7 @@ from typing import Protocol
 import loky
 
 from legup.errors import InputError, missing_extra
-from legup.rollouts.workers import start_worker
+from legup.rollouts.workers import pool_of
 from legup.studies.batches import Batch, Done, run_batch
 
 log = logging.getLogger("legup")
@@ -51,9 +50,7 @@ class Local:
 
     def submit(self, batch: Batch) -> "Future[Done]":
         executor = next((executor for executor, job in self._latest.items() if job.done()), None)
-        executor = executor or loky.ProcessPoolExecutor(
-            1, initializer=start_worker, initargs=(os.getpid(),), env=_ONE_THREAD
-        )
+        executor = executor or pool_of(1, _ONE_THREAD)
         try:
             self._latest[executor] = executor.submit(run_batch, replace(batch, sources={}))
         except loky.BrokenProcessPool:
