@@ -13,6 +13,7 @@ from gymnasium.envs.registration import EnvSpec
 
 from legup.api import is_human, studio_options
 from legup.errors import InputError
+from legup.guidance.streams import global_generators_kept
 from legup.learners.demonstration import Demonstration
 from legup.methods.escort import Escorted
 from legup.methods.guided_steps import GuidedSteps
@@ -23,6 +24,7 @@ from legup.runs.loop import Loop, Plan
 from legup.runs.own_world import with_grid_profile, world_like
 from legup.runs.record import Record, refuse_existing, sole_writer
 from legup.runs.run import OwnFunctions, OwnLoop, PathLike, Run
+from legup.runs.saving import Saver
 from legup.settings import merged
 from legup.worlds.catalog import WorldLike
 from legup.worlds.senses import Senses
@@ -41,6 +43,7 @@ class Guide:
     method: GuidedSteps
     path: Path
 
+    @global_generators_kept()
     def __init__(
         self,
         world: WorldLike | EnvSpec | None,
@@ -61,7 +64,7 @@ class Guide:
         weakref.finalize(self, self._held.close)
         world, implied = world_like(world) if isinstance(world, gymnasium.Env | EnvSpec | None) else (world, {})
         given = {key: value for key, value in arguments.items() if value is not None}
-        world, profiled = (world, {}) if "progress" in given else with_grid_profile(world)
+        world, profiled = (world, {}) if "progress" in given else with_grid_profile(world, given.get("world_args", {}))
         arguments = merged(implied, profiled, given)
         self._own = OwnFunctions(None, arguments.get("similarity"), OwnLoop(policy, label))
         try:
@@ -109,7 +112,8 @@ class Guide:
             return False
         try:
             self._turns = self._turns or self._start()
-            next(self._turns)
+            with global_generators_kept():
+                next(self._turns)
         except BaseException:
             self._closed = True
             self._held.close()
@@ -118,10 +122,11 @@ class Guide:
 
     def _start(self) -> Generator[None, bool | None, None]:
         record, path, watch = self._record, self.path, self._watch
+        saver = Saver(record, path, self._plan.simulated)
 
         def save() -> None:
             record.header["spec"]["generations"] = max(len(record.history), 1)  # it has no total of its own
-            record.save(path)
+            saver()
 
         def tell(_: Record) -> None:
             if watch:
@@ -138,7 +143,7 @@ class Guide:
 
     def close(self) -> None:
         """End the last generation, and save."""
-        with self._held, suppress(StopIteration):
+        with self._held, global_generators_kept(), suppress(StopIteration):
             if self._turns and not self._closed:
                 self._closed = self.method.filming = True
                 self._turns.send(True)

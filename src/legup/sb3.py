@@ -1,5 +1,7 @@
 """Guidance for a Stable-Baselines3 model: `model.learn(steps, callback=GuidanceCallback(teacher="search"))`."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,6 +25,7 @@ except ImportError:
     raise missing_extra("Stable-Baselines3", "sb3") from None
 
 __all__ = ["GuidanceCallback", "model_of"]
+_TRAINING = ("collect_rollouts", "train", "dump_logs")
 
 
 class GuidanceCallback(Pupil):
@@ -35,6 +38,8 @@ class GuidanceCallback(Pupil):
         super().__init__()
         self._world, self._arguments = world, arguments
         self.guide: Guide | None = None
+        self._steps: _EscortedSteps | None = None
+        self._left_at = 0
 
     @property
     def run(self) -> Run:
@@ -47,8 +52,9 @@ class GuidanceCallback(Pupil):
         check_model(model)
         if any(lens.base.env_is_wrapped(Guided)):
             raise InputError("The callback does all that legup.Guided does. Give the model the environment without it.")
-        if earlier := vars(lens.base).get("step_wait"):  # its training ended in an error
-            getattr(getattr(earlier, "__self__", None), "finish", lambda: None)()
+        if self.guide:
+            self.leave()
+            self.guide.close()
         arguments = {"seed": model.seed, "label": type(model).__name__} | self._arguments
         arguments |= {"resume": self.guide.path} if self.guide else {}
         self.guide = guide = Guide(self._world or _first_of(lens.base), lens, **arguments)
@@ -57,9 +63,32 @@ class GuidanceCallback(Pupil):
         self._rng = generator(spec.seed, Stream.IMITATION, guide.run.generations)
         self.enrol(model, guide.method, spec.guidance.imitate)
         guide.method.on_lesson = lambda: self.study(self._rng)
-        steps = _EscortedSteps(lens.base, guide.method, self._on_training_end)
-        self._hooks.enter_context(standing_in(lens.base, "step_async", steps.step_async))
-        self._hooks.enter_context(standing_in(lens.base, "step_wait", steps.step_wait))
+        earlier, self._steps = self._steps, _EscortedSteps(lens.base, guide.method)
+        if model.num_timesteps and not self.locals["reset_num_timesteps"]:
+            self._steps.join(earlier if self._left_at == model.num_timesteps else None)
+        for name in ("reset", "step_async", "step_wait"):
+            self._hooks.enter_context(standing_in(lens.base, name, getattr(self._steps, name)))
+        self._end_on_errors(model)
+
+    def _end_on_errors(self, model: Any) -> None:
+        """A model does not tell its callbacks when Ctrl-C or an error ends its training."""
+
+        def guarded(method: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+            try:
+                return method(*args, **kwargs)
+            except BaseException:
+                self._on_training_end()
+                raise
+
+        hooks: dict[str, Callable[..., Any]] = {name: partial(guarded, getattr(model, name)) for name in _TRAINING}
+        unsaved = [*model._excluded_save_params(), *hooks, "_excluded_save_params"]
+        for name, hook in (hooks | {"_excluded_save_params": lambda: unsaved}).items():
+            self._hooks.enter_context(standing_in(model, name, hook))
+
+    def _on_step(self) -> bool:
+        assert self._steps
+        self._steps.lent = False
+        return super()._on_step()
 
     def _on_rollout_start(self) -> None:
         super()._on_rollout_start()
@@ -68,6 +97,7 @@ class GuidanceCallback(Pupil):
 
     def _on_training_end(self) -> None:
         self.leave()
+        self._left_at = self.model.num_timesteps
         if self.guide:
             self.guide.close()
 
@@ -83,9 +113,23 @@ class _EscortedSteps:
     It is no VecEnvWrapper, because an EvalCallback needs the model's wrappers to match its own.
     """
 
-    def __init__(self, base: Any, method: GuidedSteps, finish: Any) -> None:
-        self._send, self._receive, self._method, self.finish = base.step_async, base.step_wait, method, finish
-        self._escort, self._totals = Escort(method, base.num_envs), np.zeros(base.num_envs)
+    def __init__(self, base: Any, method: GuidedSteps) -> None:
+        self._reset, self._send, self._receive = base.reset, base.step_async, base.step_wait
+        self._method, self._escort, self._lanes = method, Escort(method, base.num_envs), base.num_envs
+        self.lent = False
+        """Whether another callback plays in these environments, as one that evaluates does. No memory acts then."""
+
+    def join(self, earlier: "_EscortedSteps | None") -> None:
+        """Episodes that are under way are scored only if their beginnings were seen."""
+        for lane in range(self._lanes):
+            self._escort.begin(lane, whole=False)
+        if earlier and earlier._lanes == self._lanes:
+            self._escort.tallies = earlier._escort.tallies
+
+    def reset(self) -> Any:
+        self.lent = True
+        self.join(None)
+        return self._reset()
 
     def step_async(self, actions: Array) -> None:
         self._taken = actions.copy()
@@ -95,20 +139,18 @@ class _EscortedSteps:
 
     def step_wait(self) -> Any:
         observations, rewards, dones, infos = self._receive()
-        escort, totals = self._escort, self._totals
-        totals += rewards
+        escort = self._escort
         for lane, info in enumerate(infos):
             info[MEMORY], info[TAKEN] = escort.acting.get(lane, (0, self._taken[lane]))
-        for lane in dones.nonzero()[0].tolist():
-            escort.end(lane, totals[lane], infos[lane])
-            totals[lane] = 0
-        self._method.steps += len(totals)
-        self._method.frames += len(totals)
-        escort.look(self._sense, observations)
+        if not self.lent:
+            for lane, outcome in enumerate(zip(rewards.tolist(), dones.tolist(), infos, strict=True)):
+                escort.count(lane, *outcome)
+            self._method.steps += self._lanes
+            escort.look(self._sense, observations)
         return observations, rewards, dones, infos
 
     def _sense(self, observations: Any) -> Array:
-        senses, lanes = self._method.world.senses, len(self._totals)
+        senses, lanes = self._method.world.senses, self._lanes
         if isinstance(observations, np.ndarray) and "scale" in senses.parts[0]:
             return senses.rows(observations.reshape(lanes, -1))
         return np.array([senses(rows_of(observations, lane)) for lane in range(lanes)])

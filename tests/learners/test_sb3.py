@@ -133,6 +133,57 @@ def test_environments_in_other_processes_beside_an_eval_callback_and_a_second_le
     assert (second["path"], second["decisions"]) == (first["path"], 2000)
 
 
+def test_after_ctrl_c_the_model_is_an_ordinary_one_and_the_run_is_saved(sb3):
+    def interrupt(*_):
+        if model.num_timesteps == 300:
+            model.save("checkpoint")
+        if model.num_timesteps == 600:
+            raise KeyboardInterrupt
+        return True
+
+    model, callback = model_for(sb3, "PPO"), guidance(teacher=locksmith, guidance=CARRIED, **QUICK)
+    with pytest.raises(KeyboardInterrupt):
+        model.learn(900, [callback, sb3.common.callbacks.ConvertCallback(interrupt)])
+    assert legup.open(callback.run.path).memories and "memory" not in model.env.step(np.zeros(3, int))[3][0]
+    assert b"legup" not in zipfile.ZipFile("checkpoint.zip").read("data")
+    model.learn(100).learn(100, guidance(resume=callback.run.path, teacher="none"))
+
+
+def test_learning_in_short_stretches_scores_whole_episodes(sb3):
+    model, callback = model_for(sb3, "DQN", "MountainCar-v0").learn(48), guidance()
+    for _ in range(6):
+        model.learn(72, callback, reset_num_timesteps=False)
+    assert set(callback.run.column("best_return")) == {-200}
+
+
+def test_a_second_learn_does_not_store_the_lessons_again(sb3):
+    model, callback = model_for(sb3, "DQN"), guidance(teacher=locksmith, lessons=1, guidance=CARRIED, **QUICK)
+    before = model.learn(900, callback).replay_buffer.pos
+    assert callback.guide.demonstrations
+    assert model.learn(24, callback, reset_num_timesteps=False).replay_buffer.pos == before + 8
+
+
+def test_an_evaluation_in_the_training_environment_is_of_the_model_alone(sb3):
+    model, callback = model_for(sb3, "DQN"), guidance(teacher=locksmith, guidance=CARRIED, **QUICK)
+    judge = sb3.common.callbacks.EvalCallback(model.get_env(), n_eval_episodes=3, eval_freq=290, verbose=0)
+    model.learn(900, [callback, judge])
+    assert callback.run.best[-1] == len(CODE) and judge.last_mean_reward < 3
+
+
+def test_imitation_measures_errors_against_the_range_of_the_actions(sb3):
+    from legup.learners.demonstration import Demonstration
+    from legup.learners.sb3.imitation import Imitation
+    from legup.learners.sb3.lens import Lens
+
+    model = model_for(sb3, "PPO", Echo(spaces.Box(-1, 1, (2,)), spaces.Box(-0.1, 0.1, (2, 2))))
+    actions = [np.full((2, 2), 0.09, np.float32)] * 3
+    shown = Demonstration(1, 0, [np.ones(2, np.float32)] * 4, actions, np.zeros(3), False, np.ones(3, bool))
+    imitation = Imitation(model, Lens(model), [shown], np.random.default_rng(0))
+    assert not imitation.is_learnt()
+    imitation.fit()
+    assert imitation.is_learnt()
+
+
 def test_a_continuous_learner_stores_and_imitates_in_its_own_scale(sb3):
     model = sb3.TD3("MlpPolicy", "Pendulum-v1", learning_starts=10**6, policy_kwargs={"net_arch": [16]}, seed=1)
     settings = {"stall": 1, "tolerance": 10}
@@ -179,6 +230,8 @@ def test_what_cannot_be_kept_true_is_refused(sb3, tmp_path):
     thrifty = {"optimize_memory_usage": True, "replay_buffer_kwargs": {"handle_timeout_termination": False}}
     with pytest.raises(legup.InputError, match="optimize_memory_usage"):
         model_for(sb3, "DQN", **thrifty).learn(10, guidance())
+    with pytest.raises(legup.InputError, match="VecNormalize"):
+        model_for(sb3, "DQN", gymnasium.wrappers.NormalizeReward(Lock())).learn(10, guidance())
     with pytest.raises(legup.InputError, match="without it"):
         model_for(sb3, "DQN", legup.Guided(Lock(), lambda _: 0)).learn(10, guidance())
     with pytest.raises(legup.InputError, match="Use --learner ppo"):

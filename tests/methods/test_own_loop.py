@@ -1,4 +1,5 @@
 import json
+import random
 import threading
 from pathlib import Path
 
@@ -14,6 +15,9 @@ import legup
 from legup.memories.handover import SHARE
 from legup.methods.performance import without_loops
 from legup.report.page import write_report
+from legup.rollouts.world_env import WorldEnv
+from legup.worlds.catalog import recipe_for
+from legup.worlds.options import WorldOptions
 
 CODE = Lock().code
 QUICK = {"target": len(CODE), "generation_steps": 40, "seed": 1}
@@ -177,3 +181,77 @@ def test_a_way_without_loops_visits_no_place_twice_and_ends_where_the_way_did(pl
     visited = [places[0], *(places[frame + 1] for frame in frames)]
     assert [places[frame] for frame in frames] == visited[:-1]
     assert len(set(visited)) == len(visited) and visited[-1] == places[-1]
+
+
+class Ticking(gymnasium.Env):
+    """Pays 1 a step. It terminates at one step, is truncated at another, and draws from the global generators."""
+
+    observation_space, action_space = gymnasium.spaces.Discrete(1), gymnasium.spaces.Discrete(2)
+
+    def __init__(self, terminates=None, truncates=None):
+        self.ends = terminates, truncates
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.steps, _ = 0, (np.random.random(), random.random())  # noqa: NPY002
+        return 0, {}
+
+    def step(self, action):
+        self.steps += 1
+        return 0, 1.0, self.steps == self.ends[0], self.steps == self.ends[1], {}
+
+
+def stepped(env, steps, **settings):
+    with legup.Guided(env, lambda _: env.action_space.sample(), seed=1, generation_steps=20, **settings) as env:
+        env.reset(seed=0)
+        for _ in range(steps):
+            env.step(env.action_space.sample())
+    return env.guide
+
+
+@pytest.mark.parametrize(("ends", "expected"), [((None, 3), (False, True)), ((5, None), (True, False))])
+def test_terminated_and_truncated_are_the_environments_own(ends, expected):
+    env = WorldEnv(recipe_for(lambda: Ticking(*ends), WorldOptions(max_steps=5)).open())
+    env.reset(seed=0)
+    while not any(ending := env.step(0)[2:4]):
+        pass
+    assert ending == expected
+
+
+def test_an_environment_that_never_ends_is_scored_by_stretches():
+    assert stepped(Ticking(), 100, max_steps=9).run.best[:3] == [10, 10, 10]
+
+
+def test_episodes_are_told_apart_under_autoreset():
+    limited = gymnasium.wrappers.TimeLimit(Ticking(), 5)
+    assert set(stepped(gymnasium.wrappers.Autoreset(limited), 100).run.best) == {5}
+
+
+def test_a_loop_that_stops_inside_its_first_episode_has_a_true_score():
+    assert stepped(gymnasium.make("MountainCar-v0"), 10).run.column("best_return") == [-200]
+
+
+def test_guidance_leaves_the_global_generators_alone():
+    def draws(train):
+        np.random.seed(0), random.seed(0)  # noqa: NPY002
+        train()
+        return np.random.random(), random.random()  # noqa: NPY002
+
+    assert draws(lambda: stepped(Ticking(), 100, max_steps=9, teacher=lambda _: None)) == draws(Ticking().reset)
+
+
+def test_an_environment_that_was_changed_after_it_was_made_is_copied_as_it_is():
+    env = gymnasium.make("MountainCar-v0")
+    assert stepped(env, 1).run.world == "MountainCar-v0"
+    env.unwrapped.force *= 10
+    episode = stepped(env, 1).method.world.episode()
+    episode.reset(0), env.reset(seed=0)
+    assert episode.step(2).tolist() == env.step(2)[0].tolist()
+
+
+def test_unbounded_actions_can_be_large():
+    env = gymnasium.wrappers.ClipAction(gymnasium.make("Pendulum-v1"))
+    with legup.Guided(env, lambda _: [7.0]) as env:
+        env.reset()
+        env.step([7.0])
+    assert set(env.guide.run.record.state["film"]["actions"].ravel()) == {7}

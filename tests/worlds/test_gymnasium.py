@@ -162,3 +162,8 @@ def test_chance_that_comes_late_is_found_and_can_be_declared():
         False,
     ]
     assert legup.check_world(own.Corridor, varied_starts=True).starts_vary
+
+
+def test_cart_pole_in_a_vector_pays_the_reward_that_was_asked_for():
+    run = legup.train("CartPole-v1", world_args={"sutton_barto_reward": True}, population=10, generations=1, seed=1)
+    assert -1 <= run.column("mean")[0] < 0

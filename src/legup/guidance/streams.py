@@ -1,5 +1,8 @@
 """Separate random streams from one seed, so that no part of a run disturbs another."""
 
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import IntEnum
 
 import numpy as np
@@ -29,3 +32,14 @@ def generator(seed: int, stream: Stream, generation: int = 0) -> np.random.Gener
 
 def episode_seeds(seed: int, stream: Stream, generation: int, count: int) -> list[int]:
     return (seed_of(seed, stream, generation).generate_state(count) >> 1).tolist()
+
+
+@contextmanager
+def global_generators_kept() -> Iterator[None]:
+    """Whatever is drawn inside from NumPy's and Python's global generators, the user's program will not notice."""
+    states = np.random.get_state(), random.getstate()  # noqa: NPY002
+    try:
+        yield
+    finally:
+        np.random.set_state(states[0])  # noqa: NPY002
+        random.setstate(states[1])

@@ -49,12 +49,13 @@ class Memory:
 
 
 def read_ledger(memories: Memories, ledger: Array) -> list[Memory]:
-    owners = memories.triggers["memory"]
+    triggers = memories.triggers[memories.triggers["memory"].argsort(kind="stable")]
+    owned = np.split(triggers, triggers["memory"].searchsorted(range(1, len(memories))))
     return [
         Memory(
             *(index + 1, response.source, response.generation, index in memories.retired),
             *(recalled, helped, harmed),
-            *(response.actions, response.durations, response.views[0], memories.triggers[owners == index]),
+            *(response.actions, response.durations, response.views[0], owned[index]),
         )
         for index, (response, (recalled, helped, harmed, _)) in enumerate(
             zip(memories.responses, ledger.tolist(), strict=True)

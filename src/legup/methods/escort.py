@@ -1,6 +1,7 @@
 """Recall in a learner's own training episodes."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, SupportsFloat
 
 import gymnasium
@@ -17,6 +18,14 @@ from legup.networks.networks import Anatomy, Networks
 from legup.rollouts.world_env import FITNESS
 
 
+@dataclass(slots=True)
+class _Tally:
+    total: float = 0.0
+    frames: int = 0
+    whole: bool = True
+    """Whether the episode was watched from its start."""
+
+
 class Escort:
     """Goes along with some episodes, side by side, and says in which of them a memory is to act next."""
 
@@ -29,6 +38,7 @@ class Escort:
         self._carrying = np.zeros(0, np.int64)
         self.acting: dict[int, tuple[int, Any]] = {}
         """By lane, the memory's number and its action."""
+        self.tallies = [_Tally() for _ in range(lanes)]
 
     def _load(self) -> None:
         memories, handover = self._method.memories, self._method.handover
@@ -59,12 +69,20 @@ class Escort:
                 number = int(self._carried.triggers["memory"][trigger]) + 1
                 self.acting[lane] = number, method.world.actions.native(actions[lane])
 
-    def end(self, lane: int, total: float, info: dict[str, Any]) -> None:
-        self._method.episode_ended(float(info.get(FITNESS, total)), float(total), self._fired[lane])
-        self.begin(lane)
+    def count(self, lane: int, reward: float, ended: bool, info: dict[str, Any]) -> None:
+        """After every frame. An episode that outlasts the world's limit is scored stretch by stretch."""
+        tally, method = self.tallies[lane], self._method
+        tally.total += reward
+        tally.frames += 1
+        method.frames += 1
+        if ended or tally.frames > method.world.facts.frame_limit:
+            if tally.whole:
+                method.episode_ended(float(info.get(FITNESS, tally.total)), tally.total, self._fired[lane])
+            self.begin(lane)
 
-    def begin(self, lane: int) -> None:
-        self._fired[lane] = set()
+    def begin(self, lane: int, whole: bool = True) -> None:
+        self._fired[lane], self.tallies[lane] = set(), _Tally(whole=whole)
+        self.acting.pop(lane, None)
         if len(self._carrying):
             self._minds.minds[lane, [TRIGGER, FRAMES_LEFT]], self._since[lane] = (NOTHING, 0), (NOTHING, 0)
 
@@ -74,12 +92,11 @@ class Escorted(gymnasium.Wrapper[Any, Any, Any, Any]):
 
     def __init__(self, env: gymnasium.Env[Any, Any], method: GuidedSteps, sense: Callable[[Any], Array]) -> None:
         super().__init__(env)
-        self._method, self._escort, self._total = method, Escort(method, 1), 0.0
+        self._method, self._escort = method, Escort(method, 1)
         self._sense = lambda observation: sense(observation)[None]
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         observation, info = self.env.reset(seed=seed, options=options)
-        self._total = 0.0
         self._escort.begin(0)
         self._escort.look(self._sense, observation)
         return observation, info
@@ -90,15 +107,13 @@ class Escorted(gymnasium.Wrapper[Any, Any, Any, Any]):
         while True:
             observation, reward, terminated, truncated, info = self.env.step(taken)
             rewards.append(reward)
-            self._total += float(reward)
+            escort.count(0, float(reward), terminated or truncated, info)
             if terminated or truncated:
-                escort.end(0, self._total, info)
                 break
             escort.look(self._sense, observation)
             following, then = escort.acting.get(0, (0, taken))
             if len(rewards) == method.world.facts.hold or following != memory or not np.array_equal(then, taken):
                 break
         method.steps += 1
-        method.frames += len(rewards)
         reward = sum(map(float, rewards)) if len(rewards) > 1 else reward
         return observation, reward, terminated, truncated, info | {MEMORY: memory, TAKEN: taken}

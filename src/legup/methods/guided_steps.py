@@ -51,7 +51,7 @@ class GuidedSteps(Asking):
         rehearsal = BriefRehearsal(rollouts, schedule, settings.guidance.buffer, policy, by_fitness)
         super().__init__(settings, schedule, rehearsal, memories)
         self.world, self._genome, self._brought = self._world, blank_genome(*self._sizes), len(memories)
-        self.generation, self._turn, self._scores = 0, 0, [(0.0, 0.0)]
+        self.generation, self._turn, self._scores = 0, 0, list[tuple[float, float]]()
         self._ended: list[tuple[float, float]] = []
         self._champion: Champion | None = None
         self._film: Document | None = None
@@ -106,18 +106,21 @@ class GuidedSteps(Asking):
         return super()._stalled and (stalls.bit_count() == 1 or stalls % _RAREST == 0)
 
     def advance(self) -> Document:
-        self._scores, self._ended = self._ended or self._scores, []
+        """Only a loop that stops early ends a generation in which no episode has ended. That is no sign of a stall."""
+        ended, self._ended = self._ended, []
+        self._scores = ended or self._scores or [self._performed().score[:2]]
         self.generation, self._turn = self.generation + 1, 0
         fitness, returns = np.array(self._scores).T
         self._absorb(fitness, returns)
         mean = float(fitness.mean())
-        self._stall = self._stall.after(mean, mean, self._guidance.tolerance)
+        if ended:
+            self._stall = self._stall.after(mean, mean, self._guidance.tolerance)
         if mean < ((self._stall.floor or 0) + self._stall.record) / 2:  # it has lost half of what it had gained
             self.needed_at = self.generation
         self._champion = self._practice.champion = champion = self._crowned(mean, float(returns.mean()))
         reused = self._help_itself() if self._brought and self._guidance.reuse and self._stalled else 0
         if self.filming:
-            self._record(self._rehearsal.perform(self._genome, self.memories, self._schedule.yardstick[0]))
+            self._record(self._performed())
         row = {"best": float(fitness.max()), "mean": mean, "best_return": float(returns[fitness.argmax()])}
         rehearsed, self._rehearsal.simulated = self._rehearsal.simulated, 0
         work = {"decisions": self.steps, "world_steps": self.frames + rehearsed, "rehearsal_steps": rehearsed}
@@ -127,6 +130,9 @@ class GuidedSteps(Asking):
 
     def _crowned(self, fitness: float, mean_return: float) -> Champion:
         return Champion(self._genome, fitness, mean_return, 0.0)
+
+    def _performed(self) -> Performance:
+        return self._rehearsal.perform(self._genome, self.memories, self._schedule.yardstick[0])
 
     def _record(self, performance: Performance) -> None:
         self._film = _acts(performance)

@@ -4,6 +4,7 @@ import operator
 from typing import Any, NamedTuple
 
 import numpy as np
+from gymnasium import spaces
 
 from legup.arrays import Array
 from legup.errors import InputError
@@ -56,7 +57,7 @@ def memorise(question: Question, answer: Document, guidance: Guidance, rng: np.r
     """Play the lesson to see what the teacher saw, and train a network for each of its parts."""
     answer = _from_a_new_view(answer, question.trace) if guidance.rehearse else answer
     world, episode = question.world, question.rewind(answer["start"])
-    played = []
+    played, exact = [], not isinstance(world.actions.space, spaces.Box)  # a range is recalled only nearly
     for vector, frames in zip(answer["actions"], answer["frames"].tolist(), strict=True):
         if episode.done and (episode.reached_goal or guidance.single_action):
             break
@@ -64,7 +65,7 @@ def memorise(question: Question, answer: Document, guidance: Guidance, rng: np.r
         before = episode.frame
         stimuli, progress = episode.follow(np.tile(vector, (frames, 1)))
         lasted = max(episode.frame - before, 1)
-        played.append(_Part(vector, lasted if episode.reached_goal else frames, stimuli[:lasted], progress))
+        played.append(_Part(vector, lasted if exact and episode.reached_goal else frames, stimuli[:lasted], progress))
     if guidance.single_action:
         # The last key press, with the one stimulus at which it came (thesis, 5.4.1).
         idle = world.actions.vectors([world.facts.keys[""]]) if "" in world.facts.keys else np.nan

@@ -35,7 +35,7 @@ class _Branch(NamedTuple):
 
     actions: list[bytes]
     stimuli: Array
-    rest: list[tuple[float, int, bool, bool, tuple[float, float, bool]]]
+    rest: list[tuple[float, int, bool, bool, bool, tuple[float, float, bool]]]
 
 
 class _Scout(Lane):

@@ -18,7 +18,7 @@ class WorldEnv(gymnasium.Env[Array, Any]):
     """A step is a frame, and an observation a stimulus. With `by_fitness` the reward is the rise in fitness."""
 
     def __init__(self, world: World, by_fitness: bool = False, only_seed: int | None = None) -> None:
-        self.episode, self._facts = world.episode(), world.facts
+        self.episode = world.episode()
         self._column, self._only_seed = int(not by_fitness), only_seed
         self.observation_space = spaces.Box(-np.inf, np.inf, (world.senses.inputs,), np.float32)
         self.action_space = world.actions.space
@@ -30,11 +30,11 @@ class WorldEnv(gymnasium.Env[Array, Any]):
     def begin(self, seed: int) -> Array:
         episode = self.episode
         episode.reset(seed)
-        self._scored, self._furthest, self._improved_at = episode.score()[self._column], episode.progress, 0
+        self._scored = episode.score()[self._column]
         return episode.stimulus
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        episode, facts = self.episode, self._facts
+        episode = self.episode
         episode.advance(np.array(action, np.float64).ravel())
         score, before = episode.score(), self._scored
         self._scored = score[self._column]
@@ -42,11 +42,8 @@ class WorldEnv(gymnasium.Env[Array, Any]):
             raise InputError(
                 "An episode has a fitness of NaN or infinity. Fitness must be finite: check what computes it."
             )
-        if episode.progress > self._furthest:
-            self._furthest, self._improved_at = episode.progress, episode.frame
-        late = episode.frame >= facts.frame_limit or 0 < facts.patience <= episode.frame - self._improved_at
         info = {FITNESS: score[0], GOAL: bool(score[2])} if episode.done else {}
-        return episode.stimulus, self._scored - before, episode.done and not late, episode.done and late, info
+        return episode.stimulus, self._scored - before, *episode.ending, info
 
     def close(self) -> None:
         self.episode.close()

@@ -2,18 +2,20 @@
 
 import copy
 import json
+from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
 import gymnasium
 from gymnasium import spaces
 from gymnasium.envs.registration import EnvSpec
+from gymnasium.utils.env_checker import data_equivalence
 
 from legup.errors import InputError
 from legup.own_code import name_of
 from legup.storage import Document
 from legup.worlds import minigrid_tasks
-from legup.worlds.catalog import WorldLike
+from legup.worlds.catalog import STOCK, WorldLike
 from legup.worlds.platformer.registration import PLATFORMER_ID
 from legup.worlds.profiles import profile_of
 
@@ -24,6 +26,7 @@ _LEFT_OUT = (
 """Wrappers that only look on, or that carry something over from one episode into the next."""
 _GRID_CODES = 10
 """MiniGrid's views are declared as bytes, and hold codes up to this."""
+_TRIAL = 20
 _REMEDY = "Pass a function that makes the environment, with its wrappers: world=make_env."
 
 
@@ -34,7 +37,7 @@ def world_like(env: gymnasium.Env[Any, Any] | EnvSpec | None) -> tuple[WorldLike
         wrappers = tuple(wrapper for wrapper in spec.additional_wrappers if wrapper.name not in _LEFT_OUT)
         arguments = {key: value for key, value in spec.kwargs.items() if key != "render_mode"}
         spec = replace(spec, additional_wrappers=wrappers, kwargs=arguments)
-        if not wrappers and (named := _named(spec)):
+        if not wrappers and (named := _named(spec)) and not _altered(env, spec):
             return named
     if isinstance(env, gymnasium.Env):
         return _Copies(_template(env), spec.id if spec else type(env.unwrapped).__name__), {}
@@ -47,8 +50,30 @@ class _Copies:
     def __init__(self, source: gymnasium.Env[Any, Any] | EnvSpec, name: str) -> None:
         self._source, self.__module__, self.__qualname__ = source, "own", name
 
-    def __call__(self) -> gymnasium.Env[Any, Any]:
-        return gymnasium.make(self._source) if isinstance(self._source, EnvSpec) else copy.deepcopy(self._source)
+    def __call__(self, **_: Any) -> gymnasium.Env[Any, Any]:
+        env = gymnasium.make(self._source) if isinstance(self._source, EnvSpec) else copy.deepcopy(self._source)
+        if env.render_mode == "human":
+            env.unwrapped.render_mode = None
+        return env
+
+
+def _altered(env: gymnasium.Env[Any, Any] | EnvSpec | None, spec: EnvSpec) -> bool:
+    """Whether it was changed after it was made, as by `env.unwrapped.gravity = 20`, so that its name would mislead."""
+    if not isinstance(env, gymnasium.Env):
+        return False
+    try:
+        return not data_equivalence(_trial(_Copies(_template(env), "")()), _trial(gymnasium.make(spec)))
+    except InputError:
+        return False
+
+
+def _trial(env: gymnasium.Env[Any, Any]) -> list[Any]:
+    env.action_space.seed(0)
+    with closing(env):
+        seen = [env.reset(seed=0)[0]]
+        while len(seen) < _TRIAL and not any((step := env.step(env.action_space.sample()))[2:4]):
+            seen.append(step[:2])
+    return seen
 
 
 def _named(spec: EnvSpec) -> tuple[str, Document] | None:
@@ -58,7 +83,7 @@ def _named(spec: EnvSpec) -> tuple[str, Document] | None:
         level = arguments.get("level", 1)
         name = f"platformer:{level}" if isinstance(level, int) else str(level)
         return name, {"max_steps": spec.max_episode_steps, "patience": arguments.get("patience")}
-    if not (registered and str(spec.entry_point).startswith(("gymnasium.", "minigrid."))):
+    if not (registered and str(spec.entry_point).startswith(STOCK)):
         return None
     changed = {key: value for key, value in arguments.items() if registered.kwargs.get(key, ...) != value}
     if spec.max_episode_steps != registered.max_episode_steps:
@@ -69,12 +94,9 @@ def _named(spec: EnvSpec) -> tuple[str, Document] | None:
 def _template(env: gymnasium.Env[Any, Any]) -> gymnasium.Env[Any, Any]:
     """A copy is only ever used from a reset, so it need not have kept the state of an episode."""
     try:
-        template = copy.deepcopy(_stripped(env))
+        return copy.deepcopy(_stripped(env))
     except Exception as error:  # whatever the environment holds
         raise InputError(f"Guidance needs copies of the environment, and copying failed: {error}. {_REMEDY}") from None
-    if template.render_mode == "human":
-        template.unwrapped.render_mode = None
-    return template
 
 
 def _stripped(env: gymnasium.Env[Any, Any]) -> gymnasium.Env[Any, Any]:
@@ -94,11 +116,16 @@ def _is_plain(values: Document) -> bool:
         return False
 
 
-def with_grid_profile(world: WorldLike) -> tuple[WorldLike, Document]:
+def with_grid_profile(world: WorldLike, args: Document) -> tuple[WorldLike, Document]:
     """What a MiniGrid task's profile knows, for one whose observations are wrapped, as they must be for most models."""
-    env = world() if callable(world) else None
-    if not (isinstance(env, gymnasium.Env) and type(env.unwrapped).__module__.startswith("minigrid.")):
+    env = world(**args) if callable(world) else None
+    if not isinstance(env, gymnasium.Env):
         return world, {}
+    with closing(env):
+        return _on_a_grid(world, env) if type(env.unwrapped).__module__.startswith("minigrid.") else (world, {})
+
+
+def _on_a_grid(world: WorldLike, env: gymnasium.Env[Any, Any]) -> tuple[WorldLike, Document]:
     space, profile = env.observation_space, profile_of(env.unwrapped)
     if isinstance(space, spaces.Box) and env.reset(seed=0)[0].max() <= _GRID_CODES:
         env = gymnasium.Wrapper(env)

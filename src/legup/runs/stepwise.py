@@ -18,7 +18,7 @@ def stepwise_method(
     if rollouts.world.shares_state:
         raise InputError(
             f"The instances of {rollouts.world.facts.name} share state, and {spec.learner} needs several at once. "
-            "Keep all of the environment's state on self."
+            "Pass a function that makes the environment, and keep all of its state on self."
         )
     if not spec.in_own_loop:
         from legup.methods.guided_model import GuidedModel

@@ -9,10 +9,10 @@ from gymnasium import spaces
 from legup.arrays import Array
 from legup.errors import InputError
 from legup.jit import kernel
+from legup.worlds.senses import UNBOUNDED
 
 CHOICE, BUTTON, RANGE, WHOLE_RANGE = range(4)
 SLOT = np.dtype([("kind", "<i8"), ("outputs", "<i8"), ("low", "<f8"), ("high", "<f8")], align=True)
-_UNBOUNDED = 1e30
 
 
 class Actions:
@@ -46,6 +46,9 @@ class Actions:
         self._single = isinstance(space, spaces.Discrete)
         self._low, self._high = self.slots["low"].copy(), self.slots["high"].copy()
         self._whole = self.slots["kind"] != RANGE
+        self._limits = (
+            (space.low.ravel(), space.high.ravel()) if isinstance(space, spaces.Box) else (self._low, self._high)
+        )
 
     def native(self, vector: Array) -> Any:
         """The action as the environment takes it."""
@@ -57,11 +60,12 @@ class Actions:
             vectors = np.array(actions, np.float64).reshape(len(actions), self.width)
         except (TypeError, ValueError):
             raise InputError(f"Expected a list of actions from {self.space}, got {actions!r:.80}.") from None
-        slack = 1e-6 * (self._high - self._low)
-        good = (vectors >= self._low - slack) & (vectors <= self._high + slack) & ~(self._whole & (vectors % 1 != 0))
+        (low, high), slack = self._limits, 1e-6 * (self._high - self._low)
+        good = (vectors >= low - slack) & (vectors <= high + slack) & np.isfinite(vectors)
+        good &= ~self._whole | (vectors == vectors.round())
         if not good.all():
             raise InputError(f"{actions[int(good.all(1).argmin())]!r:.80} is not an action of {self.space}.")
-        return vectors.clip(self._low, self._high)
+        return vectors.clip(low, high)
 
     def targets(self, vector: Array) -> Array:
         """The outputs, from 0 to 1, that mean this action."""
@@ -69,7 +73,7 @@ class Actions:
         choice = slots["kind"] == CHOICE
         places = slots["outputs"].cumsum() - slots["outputs"] + np.where(choice, vector - self._low, 0).astype(int)
         targets[places] = np.where(choice, 1.0, (vector - self._low) / np.maximum(self._high - self._low, 1e-300))
-        return targets
+        return targets.clip(0, 1)
 
     def sample(self, rng: np.random.Generator, count: int) -> Array:
         """(count, width) random actions."""
@@ -109,9 +113,9 @@ def _kind_of(space: spaces.Space[Any]) -> str:
 
 def _finite(low: float, high: float) -> tuple[float, float]:
     """An open end is put 2 from the other, or at -1 and 1 if both are open."""
-    if low < -_UNBOUNDED:
-        return (-1, 1) if high > _UNBOUNDED else (high - 2, high)
-    return low, low + 2 if high > _UNBOUNDED else high
+    if low < -UNBOUNDED:
+        return (-1, 1) if high > UNBOUNDED else (high - 2, high)
+    return low, low + 2 if high > UNBOUNDED else high
 
 
 @kernel

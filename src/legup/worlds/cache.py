@@ -25,6 +25,7 @@ class Sight(NamedTuple):
     frame: int
     done: bool
     steady: bool
+    terminated: bool
     score: tuple[float, float, bool]
 
 

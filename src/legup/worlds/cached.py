@@ -67,11 +67,11 @@ class CachedEpisode(Episode):
 
     def _arrive(self, node: Node) -> None:
         self.node, node.used = node, self._cache.now
-        self.stimulus, self.progress, self.frame, self.done, self.steady, _ = node.sight
+        self.stimulus, self.progress, self.frame, self.done, self.steady, self.terminated, _ = node.sight
 
     def _grow(self, parent: Node | None, action: bytes) -> Node:
         cache, real = self._cache, self._real
-        sight = Sight(real.stimulus, real.progress, real.frame, real.done, real.steady, real.score())
+        sight = Sight(real.stimulus, real.progress, real.frame, real.done, real.steady, real.terminated, real.score())
         node = cache.link(self._seed, parent, action, sight)
         if node is None:
             node = Node(parent if self._keeps_its_way else None, action, sight, cache.now)

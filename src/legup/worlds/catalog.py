@@ -27,7 +27,7 @@ from legup.worlds.world import World
 WorldLike = str | os.PathLike[str] | Callable[..., Any] | gymnasium.Env[Any, Any]
 ProgressLike = str | Callable[..., Any] | None
 
-_STOCK = ("gymnasium.", "minigrid.")
+STOCK = ("gymnasium.", "minigrid.")
 
 
 @dataclass(frozen=True)
@@ -154,7 +154,7 @@ def _spec(name: str) -> gymnasium.envs.registration.EnvSpec:
 def _is_stock(spec: gymnasium.envs.registration.EnvSpec) -> bool:
     """Whether the id means the same in any process, with none of the user's code loaded."""
     entry = spec.entry_point
-    if not (isinstance(entry, str) and entry.startswith(_STOCK)):
+    if not (isinstance(entry, str) and entry.startswith(STOCK)):
         return False
     if entry.startswith("minigrid."):
         return spec.id.startswith(("MiniGrid-", "BabyAI-"))

@@ -14,7 +14,7 @@ from legup.worlds.rules import Rules
 from legup.worlds.vectors import Vector
 from legup.worlds.world import Episode, RewindError, Scores, World
 
-_SHOWN = ("stimulus", "observation", "progress", "frame", "done", "steady")
+_SHOWN = ("stimulus", "observation", "progress", "frame", "done", "steady", "terminated")
 _TALLIES = (*_SHOWN, "_furthest", "_total", "_improved_at", "_in_goal")
 
 
@@ -39,7 +39,7 @@ class GymEpisode(Episode):
     def reset(self, seed: int) -> None:
         self._seed, self._actions = seed, []
         self.frame = self._improved_at = 0
-        self.done = self._in_goal = False
+        self.done = self.terminated = self._in_goal = False
         self._total, self._furthest = 0.0, -math.inf
         self._see(*self._env.reset(seed=seed))
 
@@ -54,7 +54,7 @@ class GymEpisode(Episode):
             self.simulated += 1
             self._total += float(reward)
             self._see(observation, info)
-            self._in_goal = self._is_goal(reward, terminated, info)
+            self.terminated, self._in_goal = bool(terminated), self._is_goal(reward, terminated, info)
             self.done |= bool(terminated or truncated or rules.out_of_time(self.frame, self._improved_at))
 
     def _is_goal(self, reward: Any, terminated: bool, info: dict[str, Any]) -> bool:

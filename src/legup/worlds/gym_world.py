@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +10,7 @@ import gymnasium
 import numpy as np
 
 from legup.errors import InputError
+from legup.hangs import notice_hangs
 from legup.worlds.actions import Actions
 from legup.worlds.gym_episode import GymEpisode, VectorBatch
 from legup.worlds.options import WorldOptions
@@ -39,6 +41,7 @@ class GymWorld(World):
         progress: Callable[..., Any] | None,
         known: Profile | None = None,
     ) -> None:
+        notice_hangs()
         self._make, env = make, make(False)
         if not isinstance(env, gymnasium.Env):
             raise InputError(f"{name} should give a gymnasium.Env, and gave {env!r:.60}.")
@@ -107,9 +110,11 @@ class GymWorld(World):
             self.lanes, self.shares_state = 1, True
         if vectorise and self._profile.dynamics:
             self._vector = self._profile.dynamics(self._env.unwrapped)
-            plain = Episodes([self.episode(), pair[1]], [0, 1])
-            if not batches_agree(self.vector([0, 1]) or plain, plain, actions):
-                self._vector = None
+            with closing(self.episode()) as third:
+                plain = Episodes([third, pair[1]], [0, 1])
+                if not batches_agree(self.vector([0, 1]) or plain, plain, actions):
+                    self._vector = None
+        pair[1].close()
 
 
 def _time_limit(env: Any) -> int | None:

@@ -37,4 +37,5 @@ def batches_agree(vector: Batch, plain: Episodes, actions: Array) -> bool:
             return False
         for batch in (vector, plain):
             batch.advance(np.tile(action, (len(batch.live), 1)))
-    return np.array_equal(vector.live, plain.live)
+    ours, theirs = (np.delete(batch.scores().returns, plain.live) for batch in (vector, plain))
+    return np.array_equal(vector.live, plain.live) and np.allclose(ours, theirs)

@@ -10,7 +10,7 @@ from legup.arrays import Array
 from legup.errors import InputError
 
 INPUT_LIMIT = 50_000
-_UNBOUNDED = 1e30
+UNBOUNDED = 1e30
 
 Part = dict[str, Any]
 """A piece of the observation: its `path`, and either its `counts` and `starts` or its `shape`, `scale` and `shift`."""
@@ -94,10 +94,8 @@ def _parts(space: spaces.Space[Any], path: list[str | int]) -> Iterator[Part]:
     elif isinstance(space, spaces.MultiBinary):
         yield from _parts(spaces.Box(0, 1, space.shape), path)
     elif isinstance(space, spaces.Box):
-        low, high = (
-            bound.ravel().astype(np.float64).clip(-_UNBOUNDED, _UNBOUNDED) for bound in (space.low, space.high)
-        )
-        bounded = (low > -_UNBOUNDED) & (high < _UNBOUNDED) & (high > low)
+        low, high = (bound.ravel().astype(np.float64).clip(-UNBOUNDED, UNBOUNDED) for bound in (space.low, space.high))
+        bounded = (low > -UNBOUNDED) & (high < UNBOUNDED) & (high > low)
         scale = np.where(bounded, np.where(low == 0, 1, 2) / np.where(bounded, high - low, 1), 1.0)
         shift = np.where(bounded & (low != 0), -1 - low * scale, 0.0)
         yield {"path": path, "shape": space.shape, "scale": scale, "shift": shift}

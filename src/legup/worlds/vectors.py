@@ -21,10 +21,10 @@ Dynamics = Callable[[Any], Vector]
 
 
 class CartPoles:
-    def __init__(self, _: Any) -> None:
+    def __init__(self, env: Any) -> None:
         from gymnasium.envs.classic_control.cartpole import CartPoleVectorEnv
 
-        self._env: Any = CartPoleVectorEnv()
+        self._env: Any = CartPoleVectorEnv(sutton_barto_reward=env._sutton_barto_reward)
         self._env.reset(seed=0)
         vars(self._env.action_space)["contains"] = lambda _: True  # the number of episodes changes from step to step
 

@@ -108,10 +108,17 @@ class Episode(Lane):
     observation: Any
     steady = True
     """False at a bad moment to hand over, such as the middle of a jump."""
+    terminated = False
+    """Whether it has ended by the world's own rules, as against being cut short."""
 
     @property
     def reached_goal(self) -> bool:
         return self.score()[2]
+
+    @property
+    def ending(self) -> tuple[bool, bool]:
+        """Gymnasium's `terminated` and `truncated`."""
+        return self.terminated, self.done and not self.terminated
 
     @abstractmethod
     def snapshot(self) -> Any: ...

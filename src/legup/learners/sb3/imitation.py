@@ -27,7 +27,10 @@ class Imitation:
         seen = [rows_of(lens.seen(one.observations), np.flatnonzero(one.taught)) for one in shown]
         actions = np.concatenate([as_stored(model, one.actions)[one.taught] for one in shown])
         self._seen = self._policy.obs_to_tensor(batched(seen, np.concatenate))[0]
-        self._actions = torch.as_tensor(actions, device=model.device)
+        self._actions, space = torch.as_tensor(actions, device=model.device), model.action_space
+        native = isinstance(space, spaces.Box) and not self._policy.squash_output
+        self._reach = torch.as_tensor((space.high - space.low).ravel() / 2 if native else 1.0, device=model.device)
+        """Half of each action's range, in the policy's own units."""
 
     def loss(self) -> Any:
         """On a batch of the steps. It is 0 once they are learnt."""
@@ -41,7 +44,7 @@ class Imitation:
             rivals = values + torch.full_like(values, float(margin)).scatter(1, taught, 0)
             return (rivals.max(dim=1, keepdim=True).values - values.gather(1, taught)).mean()
         if isinstance(self._model.action_space, spaces.Box):
-            return (policy._predict(seen, deterministic=True) - actions.float()).square().mean()
+            return (policy._predict(seen, deterministic=True).flatten(1) - actions.float().flatten(1)).square().mean()
         likelihood = policy.get_distribution(seen).log_prob(actions.float())
         return (np.log(SURE) - likelihood).clamp(min=0).mean()
 
@@ -49,7 +52,7 @@ class Imitation:
         """Learn the steps at once, with an optimiser that leaves the model's own as it is."""
         optimizer = torch.optim.Adam(self._policy.parameters(), RATE)
         for _ in range(MOST_STEPS):
-            if (loss := self.loss()) < 1e-3:
+            if (loss := self.loss()) < 1e-3 * self._reach.min() ** 2:
                 break
             optimizer.zero_grad()
             loss.backward()
@@ -60,7 +63,8 @@ class Imitation:
         """Whether the model, without exploring, mostly does as it was shown."""
         with torch.no_grad():
             own = self._policy._predict(self._seen, deterministic=True).reshape(len(self._actions), -1)
-        return bool(((own - self._actions.reshape(own.shape)).abs() < _CLOSE).all(dim=1).float().mean() >= MOSTLY)
+        close = (own - self._actions.reshape(own.shape)).abs() <= _CLOSE * self._reach
+        return bool(close.all(dim=1).float().mean() >= MOSTLY)
 
     def add_gradient(self, weight: float) -> None:
         with torch.enable_grad():

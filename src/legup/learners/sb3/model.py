@@ -15,6 +15,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
 from legup.arrays import Array
 from legup.errors import InputError
+from legup.guidance.streams import global_generators_kept
 from legup.learners.menu import Menu
 from legup.networks.functions import RELU, TANH
 from legup.networks.genes import Genomes
@@ -32,15 +33,14 @@ _GLOBALS = threading.RLock()
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
     """Stable-Baselines3 draws from the global generators. Lend them to it, with one thread, so that a run repeats."""
-    with _GLOBALS, torch.random.fork_rng([]):
-        state, threads = np.random.get_state(), torch.get_num_threads()  # noqa: NPY002
+    with _GLOBALS, global_generators_kept(), torch.random.fork_rng([]):
+        threads = torch.get_num_threads()
         np.random.seed(seed)  # noqa: NPY002
         torch.default_generator.manual_seed(seed)
         torch.set_num_threads(1)
         try:
             yield
         finally:
-            np.random.set_state(state)  # noqa: NPY002
             torch.set_num_threads(threads)
 
 

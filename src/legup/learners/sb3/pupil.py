@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
+from gymnasium.wrappers import NormalizeReward
 from stable_baselines3 import HerReplayBuffer
 from stable_baselines3.common.buffers import DictRolloutBuffer, RolloutBuffer
 from stable_baselines3.common.callbacks import BaseCallback
@@ -39,19 +40,23 @@ def check_model(model: Any) -> None:
         )
     if replay is not None and (replay.optimize_memory_usage or isinstance(replay, HerReplayBuffer)):
         raise InputError("Lessons cannot go into a replay buffer with optimize_memory_usage or HER. Use the plain one.")
+    if replay is not None and any(model.get_env().env_is_wrapped(NormalizeReward)):
+        raise InputError("A lesson's rewards would not match those of NormalizeReward. Use VecNormalize in its place.")
 
 
 class Pupil(BaseCallback):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
-        self._hooks, self._known, self._updates = ExitStack(), list[Demonstration](), 0
+        self._hooks, self._known, self._updates = ExitStack(), set[tuple[int, int, bytes]](), 0
         self._imitation: Imitation | None = None
+        self._policy: Any = None
         self._overridden: list[list[bool]] = []
 
     def enrol(self, model: Any, lessons: Lessons, imitate: bool, encode: Callable[[Any], Any] | None = None) -> None:
         """`encode` gives the model's action for one of the world's."""
         self.model, self._lessons, self._encode, self.lens = model, lessons, encode or np.asarray, Lens(model)
-        self._imitates, self._known, self._imitation = imitate and Imitation.suits(model), [], None
+        self._imitates, self._imitation = imitate and Imitation.suits(model), None
+        self._known, self._policy = self._known if self._policy is model.policy else set(), model.policy
         self._replays = getattr(model, "replay_buffer", None) is not None
         if not self._replays:
             self._hooks.enter_context(standing_in(model.rollout_buffer, "get", partial(self._batches, model)))
@@ -65,8 +70,9 @@ class Pupil(BaseCallback):  # type: ignore[misc]
     def study(self, rng: np.random.Generator) -> None:
         """Take in any new demonstrations. Call it between rollouts: it changes the policy."""
         shown = self._lessons.demonstrations()
-        new = [one for one in shown if not any(one is known for known in self._known)]
-        self._known, self._imitation = shown, None
+        names = [(one.memory, one.generation, np.asarray(one.actions).tobytes()) for one in shown]
+        new = [one for one, name in zip(shown, names, strict=True) if name not in self._known]
+        self._known, self._imitation = set(names), None
         for one in new if self._replays else ():
             add_to_replay(self.model, self.lens, self._encoded(one))
         self._weight = WEIGHT * (1 - (self._lessons.generation - self._lessons.needed_at) / GENERATIONS)

@@ -12,13 +12,13 @@ from legup.errors import InputError
 from legup.settings import read_text
 from legup.worlds.options import WorldOptions
 from legup.worlds.platformer.generator import generate_level
-from legup.worlds.platformer.physics import FPS, OUT_OF_TIME
+from legup.worlds.platformer.physics import FPS
 from legup.worlds.platformer.world import KEYS, VIEW, Platformer
 
 
 def level_text(level: int | str | Path) -> str:
     """A generated level by its number, or a level from its file."""
-    return generate_level(level) if isinstance(level, int) else read_text(Path(level), "level")
+    return generate_level(int(level)) if isinstance(level, int | np.integer) else read_text(Path(level), "level")
 
 
 class PlatformerEnv(gymnasium.Env[Array, Array]):
@@ -49,9 +49,8 @@ class PlatformerEnv(gymnasium.Env[Array, Array]):
             raise InputError(f"Expected three buttons (left, right, jump), got {action!r:.60}.")
         before = episode.score()[0]
         episode.advance(buttons, self._repeat)
-        late = episode.status == OUT_OF_TIME
         info = {"progress": episode.progress, "is_success": episode.reached_goal}
-        return episode.stimulus, episode.score()[0] - before, episode.done and not late, late, info
+        return episode.stimulus, episode.score()[0] - before, *episode.ending, info
 
     def render(self) -> Any:
         return self._episode.render() if self.render_mode else None

@@ -92,6 +92,10 @@ class PlatformerEpisode(Episode):
         self.status, self._furthest = fields[physics.STATUS], float(fields[physics.FURTHEST])
         self.done, self.steady = self.status != physics.PLAYING, not fields[physics.AIRBORNE]
 
+    @property
+    def terminated(self) -> bool:  # type: ignore[override]
+        return self.done and self.status != physics.OUT_OF_TIME
+
     def score(self) -> tuple[float, float, bool]:
         return self._furthest, self._furthest, self.world.is_goal(self.status, self._furthest)
 
