@@ -307,4 +307,6 @@ def test_a_console_game_is_watched_and_taught(visit, cli):
         page.keyboard.press("s")
         page.wait_for_selector("#ended")
         result = finish(page, studio, cli, "--world", "stripes.nes")
-    assert result["memories"] == 1 and result["best"][-1] >= result["best"][0] + 40
+    (memory,) = legup.open("run.legup").memories
+    assert memory.durations.sum() == 40  # the first step is that of Space alone
+    assert result["best"][-1] - result["best"][0] == memory.durations @ memory.actions[:, 1] > 30
