@@ -4,7 +4,7 @@ import json
 import socket
 import subprocess
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -107,3 +107,25 @@ def test_without_dask_the_message_gives_the_install_command(deaf_address, monkey
     with pytest.raises(legup.InputError, match=r"pip install '\.\[dask\]'"):
         legup.study(games="chicken", scheduler=deaf_address)
     assert not list(Path().iterdir())
+
+
+@pytest.mark.extra
+def test_a_result_that_is_lost_on_its_way_is_not_waited_for_for_ever_and_none_is_held(monkeypatch):
+    """Dask fetches a finished result by `_gather`, which raises if its worker dies and the second try fails."""
+    from distributed import Client, KilledWorker, LocalCluster
+
+    async def lost(*_):
+        raise errors.pop()
+
+    errors = [OSError("closed"), KilledWorker("", SimpleNamespace(address=""), 3)]
+    monkeypatch.setattr(pools, "run_batch", abs)
+    with (
+        LocalCluster(n_workers=1, processes=False, dashboard_address=None) as near,
+        closing(pools.Cluster(near.scheduler_address)) as pool,
+    ):
+        job = pool.submit(-1)
+        assert job.result(30) == 1
+        until(lambda: not near.scheduler.tasks)
+        monkeypatch.setattr(Client, "_gather", lost)
+        assert isinstance(pool.submit(-1).exception(10), pool.death)
+        assert str(pool.submit(-1).exception(10)) == pools.LOST

@@ -9,6 +9,7 @@ from collections import Counter, deque
 from concurrent.futures import Future
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -17,7 +18,7 @@ from hypothesis import strategies as st
 from own_studies import ONE_QUESTION, begun, repeatable, until
 
 import legup
-from legup.studies import running
+from legup.studies import pools, running
 from legup.studies.batches import Batch, Done
 from legup.studies.cells import Cell
 from legup.studies.outcomes import Outcome
@@ -132,7 +133,7 @@ def test_a_changed_spec_is_never_mixed_with_old_results_and_an_unchanged_part_is
 class Flaky:
     """A pool whose batches take `seconds` a run, end early at chance, and die of the seeds in `fatal`."""
 
-    death = ChildProcessError
+    death, shared = ChildProcessError, False
 
     def __init__(self, room, seconds, fatal, rng):
         self.room, self.seconds, self.fatal, self.rng, self.batches = lambda: room, seconds, fatal, rng, 0
@@ -160,6 +161,38 @@ def outcomes_from(pool, sizes):
 def test_every_run_is_settled_once_and_only_those_that_kill_a_worker_fail(sizes, room, fatal, rng):
     expected = [(cell, seed, seed in fatal) for cell, size in enumerate(sizes) for seed in range(size)]
     assert outcomes_from(Flaky(room, 0.02, fatal, rng), sizes) == expected
+
+
+def test_a_run_is_not_blamed_for_another_on_its_dask_worker(monkeypatch):
+    """Dask fails all the batches of a worker that keeps dying, those that only waited there too."""
+    held = {}
+
+    def work(*_):
+        for job, seeds in held.items():
+            if any(0 in others for others in held.values()):
+                job.set_exception(ChildProcessError())
+            else:
+                job.set_result(Done([Outcome(seed, {}, np.empty(0)) for seed in seeds], 1, {}))
+        return SimpleNamespace(done=[held.popitem()[0] for _ in list(held)])
+
+    def submit(batch):
+        held[job := Future()] = batch.seeds
+        return job
+
+    monkeypatch.setattr(running, "wait", work)
+    pool = SimpleNamespace(death=ChildProcessError, shared=True, room=lambda: 2, submit=submit)
+    assert outcomes_from(pool, [4]) == [(0, seed, seed == 0) for seed in range(4)]
+
+
+def test_many_workers_fit_in_the_limit_on_open_files():
+    resource = pytest.importorskip("resource")
+    usual = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (256, usual[1]))
+    try:
+        pools.open_pool(64, None).close()
+        assert resource.getrlimit(resource.RLIMIT_NOFILE)[0] > 64 * 8
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, usual)
 
 
 @pytest.mark.parametrize(("seconds", "least", "most"), [(0.001, 4, 10), (2, 1000, 1000)])

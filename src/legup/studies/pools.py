@@ -1,12 +1,14 @@
 """Where batches go: loky's processes on this machine, or a Dask cluster."""
 
+import asyncio
 import logging
+import sys
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from typing import Protocol
+from typing import Any, Protocol
 
 import loky
 
@@ -20,6 +22,7 @@ MOST_WORKERS = 1024
 CARRY_ON = "Finished runs are saved: give the same command again to carry on."
 LOST = f"The connection to the scheduler was lost. {CARRY_ON}"
 _CONNECT_SECONDS, _RECOUNT_SECONDS = 10, 2
+_FILES_A_WORKER = 8
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 """As Dask sets them for its workers."""
 
@@ -27,6 +30,8 @@ _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM
 class Pool(Protocol):
     death: type[Exception]
     """What a batch raises if its worker died."""
+    shared: bool
+    """Whether a worker that dies can take several batches with it."""
 
     def room(self) -> int:
         """How many batches to have under way."""
@@ -40,8 +45,10 @@ class Local:
     """An executor for each worker, because a process that dies takes its whole executor with it."""
 
     death: type[Exception] = loky.BrokenProcessPool
+    shared = False
 
     def __init__(self, workers: int) -> None:
+        _allow_files(256 + _FILES_A_WORKER * workers)
         self._workers = workers
         self._latest: dict[loky.ProcessPoolExecutor, Future[Done]] = {}
 
@@ -63,8 +70,21 @@ class Local:
             executor.shutdown(kill_workers=True)
 
 
+def _allow_files(count: int) -> None:
+    """The usual limit on open files would stop at about 35 workers on macOS, and 145 on Linux."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= soft < count:
+            with suppress(OSError, ValueError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (hard if 0 <= hard < count else count, hard))
+
+
 class Cluster:
     """Dask places the batches, and runs again elsewhere those of a worker that is lost."""
+
+    shared = True
 
     def __init__(self, address: str) -> None:
         try:
@@ -79,7 +99,7 @@ class Cluster:
                 f"Cannot reach a Dask scheduler at {address} ({error}). Give the address that `dask scheduler` prints."
             ) from None
         self.death: type[Exception] = KilledWorker
-        self._executor, self._threads, self._recount_at = self._client.get_executor(pure=False), -1, 0.0
+        self._threads, self._recount_at = -1, 0.0
 
     def room(self) -> int:
         """Two for each thread, so that none waits for the network. Workers may come and go."""
@@ -93,7 +113,17 @@ class Cluster:
 
     def submit(self, batch: Batch) -> "Future[Done]":
         with self._in_touch():
-            return self._executor.submit(run_batch, batch)
+            task = self._client.submit(run_batch, batch, pure=False)
+            return asyncio.run_coroutine_threadsafe(self._fetch(task), self._client.loop.asyncio_loop)
+
+    async def _fetch(self, task: Any) -> Done:
+        """Dask's own executor leaves its future waiting for ever if a finished result then cannot be fetched."""
+        try:
+            return await task
+        except Exception as error:
+            if task.status == "error" or isinstance(error, self.death):
+                raise
+            raise InputError(LOST) from error
 
     @contextmanager
     def _in_touch(self) -> Iterator[None]:

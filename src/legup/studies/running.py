@@ -35,6 +35,7 @@ class Tally(NamedTuple):
 
 StudyWatch = Callable[[Path, Tally], None]
 """Called with the study's folder before the first run, and then at least every second."""
+_Arrived = list[tuple[Cell, Outcome, Document]]
 
 
 @dataclass
@@ -44,25 +45,21 @@ class _Queue:
     cell: Cell
     seeds: deque[int]
     size: int = 1
-    suspects: set[int] = field(default_factory=set)
-    """Seeds whose worker has died once. Each gets one more try, in a batch by itself."""
+    suspects: deque[int] = field(default_factory=deque)
+    """Seeds whose worker has died once."""
+    last_try: bool = False
 
     def take(self) -> list[int]:
-        seeds = [self.seeds.popleft()]
-        while self.seeds and len(seeds) < self.size and not self.suspects & {seeds[0], self.seeds[0]}:
-            seeds.append(self.seeds.popleft())
-        return seeds
+        return [self.seeds.popleft() for _ in range(1 if self.last_try else min(self.size, len(self.seeds)))]
 
     def outcomes(self, seeds: list[int], done: Done | None) -> list[Outcome]:
         """Take in a batch's result, which is None if its worker died, and put back the seeds that it did not settle."""
-        if done:
-            outcomes = done.outcomes
-            self.size = min(max(int(BATCH_SECONDS * len(outcomes) / max(done.seconds, 1e-6)), 1), _LARGEST_BATCH)
-        else:
-            outcomes = [Outcome.failure(seed, _DIED) for seed in seeds if seed in self.suspects]
-            self.suspects.update(seeds)
-        self.seeds.extendleft(reversed(seeds[len(outcomes) :]))
-        return outcomes
+        if not done:
+            self.suspects.extend(seeds)
+            return [Outcome.failure(seed, _DIED) for seed in seeds if self.last_try]
+        self.size = min(max(int(BATCH_SECONDS * len(done.outcomes) / max(done.seconds, 1e-6)), 1), _LARGEST_BATCH)
+        self.seeds.extendleft(reversed(seeds[len(done.outcomes) :]))
+        return done.outcomes
 
 
 def run_study(
@@ -112,13 +109,21 @@ def _left_to_do(spec: StudySpec, cells: Sequence[Cell], results: store.Store) ->
     return queues, tally
 
 
-def _results(queues: deque[_Queue], pool: Pool, blank: Batch) -> Iterator[list[tuple[Cell, Outcome, Document]]]:
+def _results(queues: deque[_Queue], pool: Pool, blank: Batch) -> Iterator[_Arrived]:
+    """A run whose worker died gets one more try at the end, with a worker to itself, so that no other is blamed."""
+    yield from _in_turns(queues.copy(), pool, blank, alone=False)
+    again = deque(_Queue(queue.cell, queue.suspects, last_try=True) for queue in queues if queue.suspects)
+    yield from _in_turns(again, pool, blank, alone=pool.shared)
+
+
+def _in_turns(queues: deque[_Queue], pool: Pool, blank: Batch, alone: bool) -> Iterator[_Arrived]:
     """Cells take turns, so that an interrupted study has pairs to compare."""
     under_way: dict[Future[Done], tuple[_Queue, list[int]]] = {}
-    arrived: list[tuple[Cell, Outcome, Document]] = []
+    arrived: _Arrived = []
     while queues or under_way:
         try:
-            while queues and len(under_way) < pool.room():
+            room = pool.room()  # which also notices a cluster with no workers
+            while queues and len(under_way) < (1 if alone else room):
                 queue = queues.popleft()
                 seeds = queue.take()
                 under_way[pool.submit(replace(blank, parcel=queue.cell.parcel, seeds=seeds))] = queue, seeds
