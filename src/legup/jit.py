@@ -4,16 +4,22 @@ import ctypes
 import functools
 import hashlib
 import os
+import pickle
 import re
+import secrets
+import sys
+import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
 from llvmlite import ir
-from numba.core import event
+from numba.core import event, serialize
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
 from numba.extending import intrinsic
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -35,16 +41,51 @@ def _place(module: str) -> Path:
     return Path(__file__).parent.parent.joinpath(*module.split("."))
 
 
+class _Cache(NullCache):  # type: ignore[misc]
+    """A file for each signature, named for all that it depends on. One that cannot be read or written costs a compile.
+
+    Numba's own misses a change to a callee in another file, and raises if the disk is read-only or full. It also
+    numbers its files, so two processes that compile at once can leave one signature with the code of another.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("legup")
+        self._folders = [Path(top, _stamp(function.__module__)) for top in (root, _place("legup.__pycache__"))]
+        self._name = function.__qualname__
+
+    def _files(self, signature: Any, codegen: Any) -> list[Path]:
+        key = signature, codegen.magic_tuple(), sys.version, numba.__version__, numba.config.BOUNDSCHECK
+        name = f"{self._name}-{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}.nbc"
+        return [folder / name for folder in self._folders]
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
+        for file in self._files(signature, context.codegen()):
+            with suppress(OSError, zlib.error):
+                return CompileResult._rebuild(context, *pickle.loads(zlib.decompress(file.read_bytes())))
+        return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        if compiled.library.has_dynamic_globals:  # addresses, which hold only in this process
+            return
+        content = zlib.compress(serialize.dumps(compiled._reduce()), 1)  # whose checksum tells a damaged file
+        for file in self._files(signature, compiled.codegen):
+            draft = file.with_suffix(f".{secrets.token_hex(4)}")
+            try:
+                file.parent.mkdir(parents=True, exist_ok=True)
+                draft.write_bytes(content)
+                draft.replace(file)
+                return
+            except OSError:
+                with suppress(OSError):
+                    draft.unlink()
+
+
 def _compile(function: F, **options: Any) -> F:
-    # Numba's cache misses a change to a callee in another file, so the folder's name covers those files too.
-    root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("legup")
-    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(Path(root, _stamp(function.__module__)))
-    try:
-        # Kernels allocate nothing, so they can do without reference counts, which would cost more than their work.
-        jit = numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False, **options)
-        return cast(F, jit(function))
-    finally:
-        numba.config.CACHE_DIR = usual
+    # Kernels allocate nothing, so they can do without reference counts, which would cost more than their work.
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False, **options)(function)
+    compiled._cache = _Cache(function)
+    return cast(F, compiled)
 
 
 def kernel(function: F) -> F:

@@ -1,0 +1,53 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+from legup import jit
+
+
+def double(x):
+    return 2 * x
+
+
+@pytest.fixture(autouse=True)
+def folders(monkeypatch, tmp_path):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "home"))
+    monkeypatch.setattr(jit, "_place", lambda _: tmp_path / "install")
+    monkeypatch.setattr(jit, "_stamp", lambda _: "stamp")
+
+
+def compiles(x=1):
+    """Whether a new process would have to."""
+    kernel = jit.kernel(double)
+    assert repr(kernel(x)) == repr(2 * x)
+    return bool(kernel.stats.cache_misses)
+
+
+def test_processes_that_do_not_see_each_others_work_give_different_signatures_different_files(monkeypatch):
+    for home, x in (("one", 1), ("other", 0.5)):
+        monkeypatch.setenv("NUMBA_CACHE_DIR", home)
+        assert compiles(x)
+    shutil.copytree("one", "other", dirs_exist_ok=True)
+    assert not compiles(1) and not compiles(0.5)
+
+
+@pytest.mark.parametrize("kept", [0, 100])
+def test_a_damaged_file_is_made_again(kept):
+    compiles()
+    (file,) = Path("home/stamp").iterdir()
+    file.write_bytes(file.read_bytes()[:kept])
+    assert compiles() and not compiles()
+
+
+def test_with_no_home_to_write_in_a_change_to_a_callee_is_still_seen(monkeypatch):
+    Path("home").touch()
+    assert compiles() and not compiles()
+    monkeypatch.setattr(jit, "_stamp", lambda _: "changed")
+    assert compiles()
+
+
+def test_kernels_run_where_nothing_can_be_written():
+    Path("home").touch()
+    Path("install").touch()
+    assert compiles() and compiles()
