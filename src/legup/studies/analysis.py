@@ -57,14 +57,17 @@ class Analysis:
             task: self._counted(measure, task) for task in results.tasks if measure != TO_SOLVE or task in with_goal
         }
         if len(table) > 1:
-            table[ALL_TASKS] = np.mean([_scaled(values) for values in table.values()], axis=0)
+            table[ALL_TASKS] = np.mean([_scaled(table[task], self._failed(task)) for task in table], axis=0)
         return table
+
+    def _failed(self, task: str) -> Array:
+        return np.array([self.results.samples[task, name].failed for name in self.results.conditions])
 
     def _counted(self, measure: str, task: str) -> Array:
         """A run that failed counts as never solved, and as the lowest score of any run in its task."""
         results = self.results
-        samples = [results.samples[task, condition] for condition in results.conditions]
-        values, failed = np.array([one.values[measure] for one in samples]), np.array([one.failed for one in samples])
+        values = np.array([results.samples[task, name].values[measure] for name in results.conditions])
+        failed = self._failed(task)
         if measure == TO_SOLVE:
             budgets = [[results.cells[task, name]["about"]["spec"]["generations"]] for name in results.conditions]
             return np.where(failed, budgets, values)
@@ -104,7 +107,7 @@ class Analysis:
             yield from ((condition, baseline) for condition in conditions if condition not in baselines[:number])
 
 
-def _scaled(values: Array) -> Array:
-    """From 0 for the task's lowest run to 1 for its highest."""
+def _scaled(values: Array, failed: Array) -> Array:
+    """From 0 for the task's lowest run to 1 for its highest. If none has finished, those that failed are the lowest."""
     low, high = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
-    return (values - low) / (high - low if high > low else 1)
+    return np.where(failed & np.isnan(values), 0, (values - low) / (high - low if high > low else 1))

@@ -45,7 +45,8 @@ class Outcome(NamedTuple):
 
     @classmethod
     def failure(cls, seed: int, error: str) -> "Outcome":
-        return cls(seed, {}, np.empty(0), error)
+        """An error may quote a file name that is not Unicode, which SQLite would refuse."""
+        return cls(seed, {}, np.empty(0), error.encode(errors="backslashreplace").decode())
 
 
 def build(arguments: Table, seed: int) -> Record:

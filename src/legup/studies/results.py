@@ -27,10 +27,12 @@ class Sample(NamedTuple):
 
 
 class Results:
+    """Of the runs that had ended when it was made, so that all of a report agrees while the study goes on."""
+
     def __init__(self, path: Path) -> None:
         self.path = path / store.NAME if path.is_dir() else path
         with store.opened(self.path) as results, reading(self.path):
-            plan = results.plan()
+            plan, self._newest = results.plan(), results.newest()
             self.kind: str = plan["kind"]
             self.spec: Document = plan["spec"]
             self.seeds: list[int] = self.spec["seeds"]
@@ -45,7 +47,7 @@ class Results:
     def outcomes(self, task: str, condition: str) -> Iterator[Outcome]:
         """Those that have finished or failed, by rising seed."""
         with store.opened(self.path) as results:
-            found = results.outcomes(self.cells[task, condition]["key"], len(self.columns))
+            found = results.outcomes(self.cells[task, condition]["key"], len(self.columns), self._newest)
             yield from (outcome for outcome in found if outcome.seed in self._places)
 
     def curves(self, task: str, condition: str, column: str) -> Array:
@@ -90,6 +92,7 @@ class Results:
 
     def run_rows(self) -> Iterator[Document]:
         """One for every run of the plan, whatever became of it."""
+        keepers = {cell["key"]: condition for (_, condition), cell in reversed(self.cells.items())}
         for (task, condition), cell in self.cells.items():
             labels, outcomes = self.labels(task, condition), self.outcomes(task, condition)
             coming = next(outcomes, None)
@@ -100,7 +103,7 @@ class Results:
                     coming = next(outcomes, None)
                 row = labels | {"seed": seed, "status": status} | {name: values.get(name) for name in VALUES[self.kind]}
                 if self.spec["keep_runs"]:
-                    path = run_file(self.path.parent, condition, cell["key"], seed)
+                    path = run_file(self.path.parent, keepers[cell["key"]], cell["key"], seed)
                     row["file"] = str(path) if path.exists() else None
                 yield row | {"error": error}
 

@@ -90,9 +90,12 @@ def run_study(
 def _left_to_do(spec: StudySpec, cells: Sequence[Cell], results: store.Store) -> tuple[deque[_Queue], Tally]:
     """Cells that are alike in all but name share their runs."""
     distinct = {cell.key: cell for cell in reversed(cells)}
-    queues = deque[_Queue]()
+    queues, unused = deque[_Queue](), results.count()
     for key, cell in distinct.items():
         finished = results.finished(key)
+        unused -= len(finished.intersection(spec.seeds))
+        if spec.keep_runs:
+            finished = {seed for seed in finished if run_file(results.path.parent, cell.condition, key, seed).exists()}
         if left := deque(seed for seed in spec.seeds if seed not in finished):
             queues.appendleft(_Queue(cell, left))
     total = len(distinct) * len(spec.seeds)
@@ -102,7 +105,7 @@ def _left_to_do(spec: StudySpec, cells: Sequence[Cell], results: store.Store) ->
             f"{results.path} has runs by legup {min(others)}, which this one, {__version__}, may not repeat exactly. "
             "Finish the study with that version, or start it afresh with another --out."
         )
-    if unused := results.count() - tally.finished:
+    if unused:
         log.warning(
             "%s finished runs are not of this spec, or its files or code have changed. They are left out.", unused
         )

@@ -16,6 +16,7 @@ from legup.studies.outcomes import Outcome
 
 NAME, _KIND = "results.study", "study"
 _PAGE, _WAIT_SECONDS = 100, 60
+_NOT_DAMAGE = ("SQLITE_BUSY", "SQLITE_CANTOPEN", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY")
 _SCHEMA = f"""
     BEGIN; {storage.MARK}
     CREATE TABLE file (kind TEXT, sha256 TEXT);
@@ -37,9 +38,23 @@ def opened(path: Path, create: bool = False) -> Iterator["Store"]:
         yield Store(path, database)
 
 
-def _connect(path: Path, create: bool) -> sqlite3.Connection:
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    """Opening can write too: it makes the tables, or undoes what a kill cut short."""
     with storage.reading(path):
-        database = sqlite3.connect(path, timeout=_WAIT_SECONDS)
+        try:
+            yield
+        except sqlite3.OperationalError as error:
+            if not getattr(error, "sqlite_errorname", "").startswith(_NOT_DAMAGE):
+                raise
+            raise InputError(
+                f"Cannot use {path}: {error}. Check its permissions, the free space, and what else has it open."
+            ) from None
+
+
+def _connect(path: Path, create: bool) -> sqlite3.Connection:
+    with _reading(path):
+        database = sqlite3.connect(path.absolute(), timeout=_WAIT_SECONDS)  # or "file:..." would be read as a URI
         try:
             if create and not database.execute("SELECT 1 FROM sqlite_master").fetchone():
                 database.executescript(_SCHEMA)
@@ -71,9 +86,15 @@ class Store:
             database.execute("INSERT INTO plan VALUES (?, ?)", (text, zlib.crc32(text.encode())))
 
     def plan(self) -> Document:
-        with storage.reading(self.path):
-            text, crc = self._database.execute("SELECT json, crc FROM plan").fetchone()
-            return _verified(text, b"", crc)
+        with _reading(self.path):
+            for text, crc in self._database.execute("SELECT json, crc FROM plan").fetchall():
+                return _verified(text, b"", crc)
+        raise InputError(f"The study in {self.path} has not begun. Run it first.")
+
+    def newest(self) -> int:
+        """A mark for `outcomes`. Whatever is added later comes after it."""
+        with _reading(self.path):
+            return self._database.execute("SELECT max(rowid) FROM runs").fetchone()[0] or 0
 
     def add(self, results: Iterable[tuple[str, Outcome, Document]]) -> None:
         """Each is a cell's key, an outcome, and the versions that made it."""
@@ -87,34 +108,35 @@ class Store:
 
     def finished(self, key: str) -> set[int]:
         """The seeds."""
-        with storage.reading(self.path):
+        with _reading(self.path):
             found = self._database.execute("SELECT seed FROM runs WHERE cell = ? AND error IS NULL", (key,))
             return {seed for (seed,) in found}
 
     def count(self) -> int:
         """Of the finished runs, under any plan that the file has had."""
-        with storage.reading(self.path):
+        with _reading(self.path):
             return self._database.execute("SELECT count(*) FROM runs WHERE error IS NULL").fetchone()[0]
 
     def versions(self, keys: Iterable[str]) -> dict[str, list[str]]:
         """Every version of each package that made a finished run of these cells."""
         found: dict[str, set[str]] = {}
         query = "SELECT DISTINCT versions FROM runs WHERE cell = ? AND error IS NULL"
-        with storage.reading(self.path):
+        with _reading(self.path):
             for (text,) in (row for key in keys for row in self._database.execute(query, (key,))):
                 for name, version in json.loads(text).items():
                     found.setdefault(name, set()).add(version)
         return {name: sorted(versions) for name, versions in found.items()}
 
-    def outcomes(self, key: str, width: int) -> Iterator[Outcome]:
+    def outcomes(self, key: str, width: int, newest: int) -> Iterator[Outcome]:
         """By rising seed. They are read a page at a time, so that a reader never holds up the writer."""
-        query = "SELECT seed, error, json, crc, curves FROM runs WHERE cell = ? AND seed > ? ORDER BY seed LIMIT ?"
+        query = "SELECT seed, error, json, crc, curves FROM runs WHERE cell = ? AND seed > ? AND +rowid <= ? "
+        query += "ORDER BY seed LIMIT ?"
         last = -1
         while True:
-            with storage.reading(self.path):
+            with _reading(self.path):
                 page = [
                     Outcome(seed, _verified(text, curves, crc), np.frombuffer(curves, "<f8").reshape(-1, width), error)
-                    for seed, error, text, crc, curves in self._database.execute(query, (key, last, _PAGE))
+                    for seed, error, text, crc, curves in self._database.execute(query, (key, last, newest, _PAGE))
                 ]
             yield from page
             if len(page) < _PAGE:
