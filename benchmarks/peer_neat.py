@@ -15,7 +15,14 @@ _SECTIONS = {
     "DefaultSpeciesSet": ["compatibility_threshold"],
     "DefaultStagnation": ["species_fitness_func", "max_stagnation", "species_elitism"],
     "DefaultReproduction": ["elitism", "survival_threshold", "min_species_size"],
-    None: ["fitness_threshold", "target_species", "crossover_rate", "interspecies_rate", "weight_change_limit"],
+    None: [
+        "fitness_threshold",
+        "target_species",
+        "crossover_rate",
+        "interspecies_rate",
+        "weight_change_limit",
+        "node_limit",
+    ],
 }
 USUAL = {
     **{"weight_replace_rate": 0.1, "bias_replace_rate": 0.1},

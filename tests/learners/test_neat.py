@@ -165,3 +165,12 @@ def test_a_warm_start_keeps_the_network_and_varies_it():
 def test_too_many_genes_are_refused():
     with pytest.raises(legup.InputError, match="limit"):
         legup.NEAT(100_000, 1000, 10_000, initial_connection="full")
+
+
+@pytest.mark.parametrize("limit", [5, 0])
+def test_genomes_stop_growing_at_the_node_limit(limit):
+    neat = legup.NEAT(2, 1, population=20, seed=1, node_limit=limit)
+    for _ in range(40):
+        networks = neat.ask()
+        neat.tell(sizes := [len(networks[index].nodes) - 1 for index in range(20)])
+    assert max(sizes) == 5 if limit else max(sizes) > 15

@@ -67,7 +67,7 @@ THESIS: dict[str, Any] = {
         **{"node_add_prob": 0.2, "node_delete_prob": 0.1, "conn_add_prob": 0.3, "conn_delete_prob": 0.1},
         **{"compatibility_threshold": 3, "compatibility_weight_coefficient": 0.5, "structural_mutation_surer": False},
         **{"max_stagnation": 20, "species_elitism": 3, "elitism": 5, "survival_threshold": 0.3},
-        **{"crossover_rate": 1, "interspecies_rate": 0, "weight_change_limit": 0},
+        **{"crossover_rate": 1, "interspecies_rate": 0, "weight_change_limit": 0, "node_limit": 0},
     },
     "guidance": {
         "stall": 3,

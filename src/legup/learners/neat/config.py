@@ -85,6 +85,8 @@ class NeatConfig(Settings):
 
     node_add_prob: Probability = 0.4
     node_delete_prob: Probability = 0.02
+    node_limit: Count = 100
+    """A genome that has gained this many hidden nodes loses one where it would gain one. 0 for no limit."""
     conn_add_prob: Probability = 0.9
     conn_delete_prob: Probability = 0.05
     single_structural_mutation: bool = False

@@ -25,6 +25,7 @@ _THEIR_DEFAULTS = {
     "elitism": 0,
     "min_species_size": 1,
     "weight_change_limit": 0,
+    "node_limit": 0,
     "crossover_rate": 1.0,
     "interspecies_rate": 0.0,
 }
@@ -48,8 +49,8 @@ def read_ini(path: Path) -> tuple[dict[str, Any], int | None]:
     if values.get("fitness_threshold", "").lower() in ("inf", "infinity"):
         del values["fitness_threshold"]
     seed = values.pop("seed", "none").lower()
-    if not (seed in ("none", "") or seed.isdecimal()):
-        raise InputError(f"{path}: seed = {seed!r}: it should be a whole number, 0 or more.")
+    if not (seed in ("none", "") or (seed.isdecimal() and len(seed) < 100)):
+        raise InputError(f"{path}: seed = {seed!r:.60}: it should be a whole number, 0 or more.")
     config = NeatConfig.checked(_THEIR_DEFAULTS | {key: values[key] for key in values.keys() - _UNUSED}, str(path))
     return config.model_dump(exclude_unset=True), int(seed) if seed.isdecimal() else None
 

@@ -41,9 +41,10 @@ def mutate_structure(
         dart -= chances[kind]
         if not hit:
             continue
-        if kind == ADD_NODE and m > 0:
+        crowded = kind == ADD_NODE and n >= rates.most_nodes
+        if kind == ADD_NODE and m > 0 and not crowded:
             n, m = _add_node(nodes, n, links, m, rates, stream, splits)
-        elif kind == DELETE_NODE and n > rates.outputs:
+        elif (kind == DELETE_NODE or crowded) and n > rates.outputs:
             n, m = _delete_node(nodes, n, links, m, rates.outputs + below(stream, n - rates.outputs))
         elif kind == ADD_LINK or (kind == ADD_NODE and rates.surer):
             m = _add_link(nodes[:n], links, m, rates, stream, scratch)

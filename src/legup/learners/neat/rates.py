@@ -36,6 +36,7 @@ class Rates(NamedTuple):
     structure: Array
     """(4,) the chances to add a node, delete one, add a link and delete one."""
     change_limit: float
+    most_nodes: float
     single: bool
     surer: bool
     starts_enabled: float
@@ -95,6 +96,7 @@ def rates_of(config: NeatConfig, inputs: int, outputs: int, own: Sequence[str]) 
         np.array([config.activation_mutate_rate, config.aggregation_mutate_rate]),
         np.array([config.node_add_prob, config.node_delete_prob, config.conn_add_prob, config.conn_delete_prob]),
         config.weight_change_limit or np.inf,
+        float(outputs + config.num_hidden + (config.node_limit or np.inf)),
         config.single_structural_mutation,
         surer if isinstance(surer, bool) else config.single_structural_mutation,
         float(enabled) if isinstance(enabled, bool) else 0.5,
