@@ -13,7 +13,7 @@ RIGHT, JUMP = np.array([0, 1, 0]), np.array([0, 1, 1])
 
 
 @pytest.fixture(
-    params=[pytest.param("stable-retro", marks=pytest.mark.extra), pytest.param("nes-py", marks=pytest.mark.nes)]
+    params=[pytest.param("stable-retro", marks=pytest.mark.extra), pytest.param("nes-py", marks=pytest.mark.newest)]
 )
 def args(request):
     stripes.write()
