@@ -47,7 +47,9 @@ def check_world(world: WorldLike, progress: ProgressLike = None, **options: Any)
         "repeat. Draw all randomness from self.np_random, and clear all state in reset().": not repeatable,
         "Its instances seem to share state, so episodes are played one at a time.": repeatable and opened.shares_state,
         "It has no goal, so a run is never solved. Give one with --target FITNESS.": facts.goal is None,
-        "Random play made no difference to fitness. A progress function would help: --progress.": np.ptp(along) == 0,
+        "Random play made no difference to fitness. A progress function would help: --progress.": (
+            progress is None and np.ptp(along) == 0
+        ),
         "Its return only falls, which tells a teacher little. A progress function would help: --progress.": (
             facts.by_return and along[-1] < along.max() == along[0]
         ),
