@@ -9,7 +9,7 @@ import json
 import os
 import sqlite3
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +43,7 @@ def write(path: Path, kind: str, document: Mapping[str, Any]) -> None:
     except (OSError, sqlite3.OperationalError) as error:
         raise InputError(f"Cannot write {path}: {error}. Check the folder's permissions and free space.") from None
     finally:
-        if draft.exists():
+        with suppress(OSError):
             draft.unlink()
 
 
@@ -83,10 +83,34 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (sqlite3.Error, ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
+    except (sqlite3.Error, ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError) as error:
         raise InputError(
             f"{path} is damaged, or is not a legup file ({error}). It was not changed; use a copy if you have one."
         ) from None
+
+
+def check_form(value: Any, form: Any, name: str = "") -> None:
+    """Call inside `reading`.
+
+    A form is a type, a dict of forms, `[form]` for a list, `(form,)` for what may be null or absent, or an array's
+    number of dimensions.
+    """
+    if isinstance(form, tuple):
+        if value is not None:
+            check_form(value, form[0], name)
+    elif isinstance(form, dict) and isinstance(value, dict):
+        for key, inner in form.items():
+            if key not in value and not isinstance(inner, tuple):
+                raise ValueError(f"{name}.{key} is missing".lstrip("."))
+            check_form(value.get(key), inner, f"{name}.{key}")
+    elif isinstance(form, list) and isinstance(value, list):
+        for item in value:
+            check_form(item, form[0], name)
+    elif isinstance(form, int) and isinstance(value, np.ndarray):
+        if value.ndim != form:
+            raise ValueError(f"{name} has the shape {value.shape}".lstrip("."))
+    elif isinstance(form, dict | list | int) or not isinstance(value, form):
+        raise ValueError(f"{name} is {value!r:.40}".lstrip("."))
 
 
 def kind_of(path: Path, expected: str) -> str:
@@ -106,8 +130,12 @@ def read(path: Path, kind: str) -> Document:
 
 @contextmanager
 def _opened(path: Path, kind: str) -> Iterator[sqlite3.Connection]:
-    if not path.is_file():
-        raise InputError(f"There is no {kind} file at {path}.")
+    try:
+        if not path.is_file():
+            raise InputError(f"There is no {kind} file at {path}.")
+        path.open("rb").close()  # SQLite would not say why it cannot
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     address = f"{path.resolve().as_uri()}?mode=ro&immutable=1"
     with reading(path), closing(sqlite3.connect(address, uri=True)) as database:
         check_mark(database, path)

@@ -8,7 +8,7 @@ from legup.errors import InputError
 from legup.memories.memory import Memories
 from legup.memories.portable import KIND, fitted, label
 from legup.methods.interventions import intervened
-from legup.runs.record import refuse_existing, sole_writer
+from legup.runs.record import MEMORIES_FORM, refuse_existing, sole_writer
 from legup.runs.run import PathLike, Run, open_run
 from legup.storage import Document
 
@@ -39,6 +39,7 @@ def imported(sources: Sequence[Run | PathLike], here: Document, empty: Memories)
         is_run = isinstance(source, Run) or storage.kind_of(path, KIND) == "run"
         packed = _packed(source if isinstance(source, Run) else open_run(path)) if is_run else storage.read(path, KIND)
         with storage.reading(path):
+            storage.check_form(packed, {"memories": MEMORIES_FORM})
             if len(memories) + len(packed["memories"]["taught"]) > MEMORY_LIMIT:
                 raise InputError(f"With {path} there would be more memories than the limit of {MEMORY_LIMIT:,}.")
             memories = memories.joined(fitted(packed, here, empty, str(path)))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from legup.errors import InputError
 from legup.runs.record import GAME_METHOD, Record
+from legup.storage import reading
 
 if TYPE_CHECKING:
     from legup.runs.game_run import GameRun
@@ -40,6 +41,8 @@ def verify_any(run: "Run | GameRun", **own: Any) -> str:
         return verify_game(run, **applicable(verify_game, own))
     from legup.runs.training import verify
 
+    with reading(run.path):
+        run.held.restored(run.record.header["memories"])  # those that it began with, which nothing else reads
     return verify(run, **applicable(verify, own))
 
 

@@ -73,6 +73,9 @@ class Run:
             self.best, self.mean, self.best_return = (self.column(key) for key in ("best", "mean", "best_return"))
             self.solved_at: int | None = record.state["solved_at"]
             self.digest: str = record.state["digest"]
+            for answer in (c.answer for c in record.consultations if c.answer):
+                if answer["actions"].shape != (len(answer["frames"]), self.actions.width) or answer["frames"].min() < 1:
+                    raise ValueError("a lesson's actions do not match its frames")
         self.generations = len(record.history)
         self.consultations: list[Consultation] = record.consultations
 
