@@ -1,11 +1,12 @@
 """Checked settings, and the text files that they come from."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self, get_origin
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
 from legup.errors import InputError, suggest
 
@@ -17,6 +18,12 @@ class Settings(BaseModel):
     """Frozen values with a default for everything, in which an unknown key is an error."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _in_any_case(cls, value: Any, info: ValidationInfo) -> Any:
+        keyword = isinstance(value, str) and get_origin(cls.model_fields[info.field_name or ""].annotation) is Literal
+        return value.strip().lower() if keyword else value
 
     @classmethod
     def checked(cls, values: Mapping[str, Any], source: str = "") -> Self:
@@ -39,7 +46,7 @@ class Settings(BaseModel):
         if problem["type"] == "extra_forbidden":
             return f"unknown key {key!r}{section}.{suggest(key, model.model_fields)}"
         reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-        if not key or isinstance(problem["input"], Mapping):
+        if not key or (isinstance(problem["input"], Mapping) and problem["type"] != "too_long"):
             return f"{reason}{section}."
         return f"{key} = {problem['input']!r:.60}{section}: {reason}."
 
@@ -60,10 +67,15 @@ def read_text(path: Path, what: str) -> str:
 
 def read_toml(path: Path, what: str, named: str = "") -> dict[str, Any]:
     """The keys of the table `named` are the user's own names, and stay as they are."""
+    text = read_text(path, what)
     try:
-        return _folded(tomllib.loads(read_text(path, what)), path, named)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}.") from None
+        return _folded(tomllib.loads(text), path, named)
+    except InputError:
+        raise
+    except (ValueError, RecursionError) as error:
+        found = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(found[1]) - 1] if found else ""  # its repr shows up a no-break space
+        raise InputError(f"{path} is not valid TOML: {error}." + f" That line is {line!r:.100}." * bool(line)) from None
 
 
 def _folded(table: Mapping[str, Any], path: Path, named: str = "", as_is: bool = False) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -51,7 +52,7 @@ def load_game(game: GameLike) -> Game:
 def _read_npy(path: Path, what: str) -> Array:
     try:
         return np.lib.format.open_memmap(path, "r")  # which reads no pickle, and nothing of a file that is too big
-    except (OSError, ValueError, SyntaxError) as error:
+    except (OSError, ValueError, SyntaxError, TypeError, TokenError) as error:
         raise InputError(f"Cannot read the {what} {path} as an array ({error}). Write it with numpy.save.") from None
 
 

@@ -99,10 +99,10 @@ def check_size(shape: Sequence[int]) -> None:
 
 def table_of(payoffs: Any) -> Array:
     """Nested lists or arrays as one array of finite floats."""
+    if isinstance(payoffs, np.ndarray) and payoffs.size > MOST_PAYOFFS:
+        raise InputError(f"The game has {payoffs.size:,} payoffs, and the limit is {MOST_PAYOFFS:,}.")
     if not (isinstance(payoffs, np.ndarray) and payoffs.dtype.kind in "iuf"):
         _shape_of(payoffs, "payoffs", 0)
-    elif payoffs.size > MOST_PAYOFFS:
-        raise InputError(f"The game has {payoffs.size:,} payoffs, and the limit is {MOST_PAYOFFS:,}.")
     try:
         table = np.array(payoffs, np.float64, order="C")
     except OverflowError:

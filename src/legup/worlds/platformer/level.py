@@ -75,8 +75,9 @@ def parse_level(text: str, source: str = "the level") -> Level:
 
 def _rows(text: str, source: str) -> list[str]:
     lines = [line.rstrip() for line in text.replace("\xa0", " ").splitlines()]
+    marks = {*_TILES, *map(str.lower, _TILES)}
     for number, line in enumerate(lines, 1):
-        if unknown := set(line) - set("".join(_TILES) + "".join(_TILES).lower()):
+        if unknown := set(line) - marks:
             column = min(map(line.index, unknown))
             raise InputError(
                 f"{source}, line {number}, column {column + 1}: {line[column]!r} is not a tile. "
