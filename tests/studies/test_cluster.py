@@ -1,6 +1,7 @@
 """A real scheduler and workers on loopback. Each has a folder of its own, and sees none of the study's files."""
 
 import json
+import signal
 import socket
 import subprocess
 import sys
@@ -129,3 +130,13 @@ def test_a_result_that_is_lost_on_its_way_is_not_waited_for_for_ever_and_none_is
         monkeypatch.setattr(Client, "_gather", lost)
         assert isinstance(pool.submit(-1).exception(10), pool.death)
         assert str(pool.submit(-1).exception(10)) == pools.LOST
+
+
+@pytest.mark.extra
+def test_ctrl_c_leaves_a_cluster_quietly(cluster, capfd):
+    study = cluster.study()
+    until(lambda: any(seed >= 15 for seed, _ in begun(".")))
+    study.send_signal(signal.SIGINT)
+    assert study.wait(60) == 130
+    said = capfd.readouterr().err
+    assert "carry on" in said and "Traceback" not in said and "Task was destroyed" not in said
