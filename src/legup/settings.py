@@ -46,6 +46,8 @@ class Settings(BaseModel):
         if problem["type"] == "extra_forbidden":
             return f"unknown key {key!r}{section}.{suggest(key, model.model_fields)}"
         reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+        if reason.endswith("."):  # a whole message already, such as a profile's own
+            return reason
         if not key or (isinstance(problem["input"], Mapping) and problem["type"] != "too_long"):
             return f"{reason}{section}."
         return f"{key} = {problem['input']!r:.60}{section}: {reason}."
