@@ -8,10 +8,12 @@ import hashlib
 import json
 import os
 import sqlite3
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import numpy as np
 from numpy.lib.format import descr_to_dtype, dtype_to_descr
@@ -39,6 +41,11 @@ def write(path: Path, kind: str, document: Mapping[str, Any]) -> None:
             _fill(database, kind, document)
         with draft.open("rb+") as file:
             os.fsync(file.fileno())
+        for _ in range(50 * (os.name == "nt")):  # Windows refuses while a reader has the file open
+            with suppress(PermissionError):
+                draft.replace(path)
+                return
+            time.sleep(0.1)
         draft.replace(path)
     except (OSError, sqlite3.OperationalError) as error:
         raise InputError(f"Cannot write {path}: {error}. Check the folder's permissions and free space.") from None
@@ -136,7 +143,7 @@ def _opened(path: Path, kind: str) -> Iterator[sqlite3.Connection]:
         path.open("rb").close()  # SQLite would not say why it cannot
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    address = f"{path.resolve().as_uri()}?mode=ro&immutable=1"
+    address = f"file:{quote(os.fsencode(path.resolve()))}?mode=ro&immutable=1"
     with reading(path), closing(sqlite3.connect(address, uri=True)) as database:
         check_mark(database, path)
         yield database

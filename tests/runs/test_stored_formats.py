@@ -17,7 +17,7 @@ def copy_of(name):
 def test_a_training_run_of_format_1():
     run = legup.open(copy_of("format-1-world.legup"))
     assert (run.best[-2:], len(run.consultations), len(run.memories)) == ([435, 1139], 1, 1)
-    assert legup.evaluate(run)["mean_fitness"] == 1139
+    assert legup.evaluate(run)["mean_fitness"] == 1139 and run.spec.neat.node_limit == 0
     assert legup.resume(run.path, generations=12).best[9] >= 1139
 
 
@@ -35,4 +35,4 @@ def test_a_game_of_format_1():
 def test_a_neat_checkpoint_of_format_1():
     neat = legup.NEAT.load(copy_of("format-1-neat.legup"))
     neat.tell([0] * 6)
-    assert neat.champion([1, 0]) == pytest.approx([0.21823048])
+    assert neat.champion([1, 0]) == pytest.approx([0.21823048]) and neat.config.node_limit == 0

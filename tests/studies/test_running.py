@@ -227,3 +227,10 @@ def test_a_damaged_results_file_is_named(change, message):
         database.execute(change)
     with pytest.raises(legup.InputError, match=message):
         legup.Study(".").runs()
+
+
+def test_conditions_that_never_solve_do_not_differ_by_their_budgets():
+    conditions = {"short": {"generations": 1}, "long": {"generations": 3}}
+    study = legup.study(worlds=["platformer"], conditions=conditions, settings={"population": 2}, seeds=6, workers=1)
+    (test,) = [row for row in study.comparisons() if row["measure"] == "generations_to_solve"]
+    assert test["difference"] == 0

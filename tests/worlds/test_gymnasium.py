@@ -167,3 +167,11 @@ def test_chance_that_comes_late_is_found_and_can_be_declared():
 def test_cart_pole_in_a_vector_pays_the_reward_that_was_asked_for():
     run = legup.train("CartPole-v1", world_args={"sutton_barto_reward": True}, population=10, generations=1, seed=1)
     assert -1 <= run.column("mean")[0] < 0
+
+
+@pytest.mark.parametrize(
+    ("method", "given"), [("reset", 0), ("step", (0, 1.0, True, {})), ("step", (0, None, 0, 0, {}))]
+)
+def test_an_environment_with_gyms_old_interface_is_told_what_to_give(method, given):
+    with pytest.raises(legup.InputError, match=f"{method} gave .* should give"):
+        legup.train(type("Old", (own.Lock,), {method: lambda *_, **__: given}))

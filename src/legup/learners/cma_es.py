@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -23,12 +24,13 @@ class CmaEs:
     def __init__(
         self, inputs: int, outputs: int, population: int, seed: int, layers: Sequence[int] = (), sigma: float = SIGMA
     ) -> None:
-        self._layers, self._sigma = Layers(inputs, outputs, layers), sigma
-        if population < 4 or population * self._layers.size > _NUMBER_LIMIT:
+        size = sum((before + 1) * after for before, after in pairwise([inputs, *layers, outputs]))
+        if population < 4 or population * size > _NUMBER_LIMIT:
             raise InputError(
                 f"CMA-ES needs a population of 4 or more, and at most {_NUMBER_LIMIT:,} weights in all. "
-                f"This is {population:,} networks of {self._layers.size:,}. Change the population or the layers."
+                f"This is {population:,} networks of {size:,}. Change the population or the layers."
             )
+        self._layers, self._sigma = Layers(inputs, outputs, layers), sigma
         rng = np.random.default_rng(seed)
         self._options: dict[str, Any] = {
             "popsize": population,

@@ -1,8 +1,8 @@
 """Workers for a slow world, who share one step cache so that no new edge is simulated twice.
 
-The tree is here. Each episode is followed until it leaves the tree, and those that leave by one edge go to one worker,
-who plays them out and sends the new branch back. Snapshots cannot travel, so a worker must first play the way to that
-edge itself, once: it is given the edges whose way it knows best.
+The tree is here. Each episode is followed until it leaves the tree. Of those that leave by one edge, one goes to a
+worker, who plays it out and sends the new branch back; the others are then followed further. Snapshots cannot travel,
+so a worker must first play the way to that edge itself, once: it is given the edges whose way it knows best.
 """
 
 from collections.abc import Sequence
@@ -17,11 +17,14 @@ from legup.networks.genes import Genomes, join
 from legup.networks.networks import Anatomy, Networks
 from legup.rollouts.lockstep import Lockstep
 from legup.rollouts.rollouts import Played
-from legup.rollouts.workers import Setup, own_rollouts, pool_of, result_of
+from legup.rollouts.workers import Setup, deaths_explained, own_rollouts, pool_of
 from legup.worlds.cache import Node, Sight, StepCache
 from legup.worlds.cached import CachedEpisode
 from legup.worlds.catalog import Recipe
 from legup.worlds.world import Episodes, Lane, World
+
+_CHOICES = 32
+"""A worker's next edge is chosen among the newest so many."""
 
 
 class _Edge(NamedTuple):
@@ -96,26 +99,31 @@ class Branches(Lockstep):
                 leavers.setdefault(edge, []).append(lane // len(seeds))
         return played, leavers
 
+    @deaths_explained()
     def _grow(self, leavers: dict[_Edge, list[int]], networks: Networks, memories: Memories) -> int:
         """Returns how many frames the workers simulated."""
         everyone, simulated = range(len(self._pools)), 0
-        waiting = {edge: [_unknown(edge.node, worker) for worker in everyone] for edge in leavers}
-        running: dict[Future[tuple[list[_Branch], int]], tuple[int, _Edge]] = {}
+        waiting = list(leavers)
+        running: dict[Future[tuple[_Branch, int]], tuple[int, _Edge]] = {}
         idle = list(everyone)
         while waiting or running:
             while idle and waiting:
                 worker = idle.pop()
-                edge = min(waiting, key=lambda e: (_extra(waiting[e], worker), -len(leavers[e])))
-                del waiting[edge]
-                genomes = join([networks.genomes.pick(index) for index in leavers[edge]])
-                job = (self._setup, genomes, networks.anatomy, memories, edge.seed, edge.node.sight.frame)
+                edge = min(waiting[-_CHOICES:], key=lambda e: (_extra(e.node, worker, everyone), -len(leavers[e])))
+                waiting.remove(edge)
+                genome = networks.genomes.pick(leavers[edge][0])
+                job = (self._setup, genome, networks.anatomy, memories, edge.seed, edge.node.sight.frame)
                 running[self._pools[worker].submit(_play_out, *job)] = worker, edge
             for future in wait(running, return_when=FIRST_COMPLETED).done:
-                (worker, edge), (branches, frames) = running.pop(future), result_of(future)
-                for branch in branches:
-                    self._graft(edge, branch, worker)
+                (worker, edge), (branch, frames) = running.pop(future), future.result()
+                self._graft(edge, branch, worker)
                 simulated += frames
                 idle.append(worker)
+                if others := leavers[edge][1:]:
+                    some = Networks(join([networks.genomes.pick(index) for index in others]), networks.anatomy)
+                    for further, which in self._scout(some, memories, [edge.seed])[1].items():
+                        leavers[further] = [others[index] for index in which]
+                        waiting.append(further)
         return simulated
 
     def _graft(self, edge: _Edge, branch: _Branch, worker: int) -> None:
@@ -141,24 +149,23 @@ def _unknown(node: Node, worker: int) -> int:
     return node.sight.frame - known.sight.frame
 
 
-def _extra(unknown: list[int], worker: int) -> int:
+def _extra(node: Node, worker: int, everyone: range) -> int:
     """How many more frames this worker would have to catch up than the best of the others."""
+    unknown = [_unknown(node, other) for other in everyone]
     return unknown[worker] - min(unknown[:worker] + unknown[worker + 1 :])
 
 
 def _play_out(
-    setup: Setup, genomes: Genomes, anatomy: Anatomy, memories: Memories, seed: int, frame: int
-) -> tuple[list[_Branch], int]:
-    rollouts, branches, simulated = own_rollouts(setup), {}, 0
-    for index in range(genomes.size):
-        simulated += rollouts.play(Networks(genomes.pick(index), anatomy), memories, [seed]).simulated
-        lane, way = rollouts.lanes[0], []
-        assert isinstance(lane, CachedEpisode)
-        node = lane.node
-        while node.parent and node.sight.frame > frame:
-            way.append(node)
-            node = node.parent
-        way.reverse()
-        stimuli = np.array([node.sight.stimulus for node in way])
-        branches[lane.node] = _Branch([node.action for node in way], stimuli, [node.sight[1:] for node in way])
-    return list(branches.values()), simulated
+    setup: Setup, genome: Genomes, anatomy: Anatomy, memories: Memories, seed: int, frame: int
+) -> tuple[_Branch, int]:
+    rollouts = own_rollouts(setup)
+    simulated = rollouts.play(Networks(genome, anatomy), memories, [seed]).simulated
+    lane, way = rollouts.lanes[0], []
+    assert isinstance(lane, CachedEpisode)
+    node = lane.node
+    while node.parent and node.sight.frame > frame:
+        way.append(node)
+        node = node.parent
+    way.reverse()
+    stimuli = np.array([node.sight.stimulus for node in way])
+    return _Branch([node.action for node in way], stimuli, [node.sight[1:] for node in way]), simulated

@@ -5,11 +5,10 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Sequence
-from concurrent.futures import Future
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from multiprocessing.connection import Connection, Pipe, wait
 from pickle import PicklingError
-from typing import TypeVar
 
 from loky import BrokenProcessPool, ProcessPoolExecutor
 from loky.process_executor import TerminatedWorkerError
@@ -23,11 +22,24 @@ from legup.rollouts.rollouts import Played, gather, shares
 from legup.worlds.catalog import Recipe
 from legup.worlds.world import World
 
-T = TypeVar("T")
 Setup = tuple[Recipe, float]
 """A worker's world, and its cache's megabytes."""
 _own: list[Lockstep] = []
 """In a worker, its rollouts."""
+
+
+@contextmanager
+def deaths_explained() -> Iterator[None]:
+    """A worker's death shows when a job is handed over, or when its result is taken."""
+    try:
+        yield
+    except TerminatedWorkerError:
+        raise InputError(
+            "A worker died: its environment or emulator crashed, or memory ran out. "
+            "Every finished generation is saved, and `legup resume` carries on from the last."
+        ) from None
+    except (PicklingError, BrokenProcessPool) as error:
+        raise InputError(f"A worker could not run the world: {error} Try it with --workers 1.") from error
 
 
 class Workers(Lockstep):
@@ -42,11 +54,15 @@ class Workers(Lockstep):
     def play(self, networks: Networks, memories: Memories, seeds: Sequence[int], bulk: bool = False) -> Played:
         if len(networks) == 1 or self.world.vector(seeds):  # a vector is quicker here than the journey to a worker
             return super().play(networks, memories, seeds, bulk)
+        return self._spread(networks, memories, seeds)
+
+    @deaths_explained()
+    def _spread(self, networks: Networks, memories: Memories, seeds: Sequence[int]) -> Played:
         jobs = [
             self._pool.submit(_play, self._setup, networks.genomes.part(*share), networks.anatomy, memories, seeds)
             for share in shares(len(networks), 2 * self._count)
         ]
-        return gather([result_of(job) for job in jobs])
+        return gather([job.result() for job in jobs])
 
     def close(self) -> None:
         self._pool.shutdown(kill_workers=True)
@@ -63,21 +79,10 @@ def _lifeline() -> tuple[Connection, Connection]:
     return Pipe(duplex=False)
 
 
-def result_of(job: Future[T]) -> T:
-    try:
-        return job.result()
-    except TerminatedWorkerError:
-        raise InputError(
-            "A worker died: its environment or emulator crashed, or memory ran out. "
-            "Every finished generation is saved, and `legup resume` carries on from the last."
-        ) from None
-    except (PicklingError, BrokenProcessPool) as error:
-        raise InputError(f"A worker could not run the world: {error} Try it with --workers 1.") from error
-
-
 def _start_worker(parent: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
-    sys.stdout = sys.stderr  # what an environment prints must not end up in --json
+    os.dup2(2, 1)  # what an environment prints must not end up in --json
+    sys.stdout = sys.stderr
     threading.Thread(target=_die_with, args=(parent,), daemon=True).start()
 
 

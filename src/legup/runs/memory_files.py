@@ -8,7 +8,8 @@ from legup.errors import InputError
 from legup.memories.memory import Memories
 from legup.memories.portable import KIND, fitted, label
 from legup.methods.interventions import intervened
-from legup.runs.record import MEMORIES_FORM, refuse_existing, sole_writer
+from legup.runs.forms import MEMORIES_FORM
+from legup.runs.record import refuse_existing, sole_writer
 from legup.runs.run import PathLike, Run, open_run
 from legup.storage import Document
 

@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 from legup import storage
 from legup.errors import InputError
 from legup.guidance.consultation import Consultation
+from legup.runs.forms import GAME_FORM, TRAINING_FORM
 from legup.storage import Document
 from legup.version import __version__
 
@@ -21,54 +22,6 @@ _KIND = "run"
 GAME_METHOD = "guided_ga"
 """The header's method in a run of a repeated game."""
 RUNS = Path("runs")
-
-# What commands rely on in a file, as `storage.check_form` takes it. Those who restore a part check the rest of it.
-MEMORIES_FORM = {"taught": list, "retired": [int], "durations": 1, "actions": 2, "triggers": 1}
-_NUMBER = int | float
-_ASKED = {"generation": int, "seconds": _NUMBER, "teacher_steps": int}
-_EFFECT = {"kept": bool, "before": _NUMBER, "after": _NUMBER}
-_TRAINING_FORM = {
-    "header": {
-        "spec": dict,
-        "world": {
-            **{"name": str, "own": bool, "hold": int, "goal": object, "shares_state": bool, "fingerprint": str},
-            **dict.fromkeys(("level", "progress"), str | None),
-        },
-        "memories": MEMORIES_FORM,
-        "own_activations": [str],
-        "origin": dict | None,
-        "resumed_at": ([int],),
-    },
-    "state": {
-        "memories": MEMORIES_FORM,
-        "ledger": 2,
-        "champion": (dict.fromkeys(("fitness", "mean_return", "goal_rate"), _NUMBER),),
-        "stall": {"floor": _NUMBER | None, "record": _NUMBER, "generations": int},
-        **{"unmeasured": bool, "failures": int, "answered": list, "solved_at": int | None, "digest": str},
-    },
-    "history": [
-        dict.fromkeys(("best", "mean", "best_return", "champion", "seconds"), _NUMBER)
-        | dict.fromkeys(("decisions", "world_steps", "rehearsal_steps", "self_help"), int)
-        | {"species": [[int]]}
-    ],
-    "consultations": [
-        _ASKED
-        | {"question": dict.fromkeys(("fitness", "frame", "progress"), _NUMBER)}
-        | {"answer": ({"start": int, "actions": 2, "frames": 1},), "effect": (_EFFECT,), "notes": (dict,)}
-    ],
-    "interventions": [{"generation": int, "retire": (int,), "restore": (int,), "lesson": (dict,), "effect": (dict,)}],
-}
-_GAME_FORM = {
-    "header": {"spec": dict},
-    "state": {"digest": str, "early": 2, "match": {"now": int, "counts": 2, "players": 1}},
-    "history": [{"seconds": _NUMBER}],
-    "consultations": [
-        _ASKED
-        | {"question": {"trial": int, "seat": int, "window": int, "positions": [int], "split": list}}
-        | {"answer": ({"actions": [int | None]},), "notes": (dict,)}
-    ],
-    "interventions": [{"generation": int}],
-}
 
 
 @dataclass
@@ -98,10 +51,12 @@ class Record:
         stored = storage.read(path, _KIND)
         with storage.reading(path):
             game = stored["header"]["method"] == GAME_METHOD
-            storage.check_form(stored, _GAME_FORM if game else _TRAINING_FORM)
+            storage.check_form(stored, GAME_FORM if game else TRAINING_FORM)
             begun = stored["state"]["match"]["now"] if game else stored["state"]["champion"]
             if bool(stored["history"]) != bool(begun):
                 raise ValueError("its history does not match its state")
+            if not game:
+                stored["header"]["spec"]["neat"].setdefault("node_limit", 0)  # a file without the key had no limit
             consultations = [Consultation(**consultation) for consultation in stored["consultations"]]
             return cls(stored["header"], stored["state"], stored["history"], consultations, stored["interventions"])
 

@@ -1,6 +1,6 @@
 """What a study found: each condition's scores, and each one's difference from the baseline."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -50,15 +50,21 @@ class Analysis:
         self.values = {measure: self._table(measure) for measure in self.measures}
         """By measure and task, (conditions, seeds). NaN is a run that is still to come."""
 
-    def _table(self, measure: str) -> dict[str, Array]:
+    def _table(self, measure: str, pair: Sequence[str] = ()) -> dict[str, Array]:
+        """Given a pair of conditions, generations are counted only as far as both were allowed."""
         results = self.results
         with_goal = {task for (task, _), cell in results.cells.items() if cell["about"]["goal"]}
         table = {
             task: self._counted(measure, task) for task in results.tasks if measure != TO_SOLVE or task in with_goal
         }
+        if pair:
+            table = {task: np.minimum(table[task], min(self._budget(task, name) for name in pair)) for task in table}
         if len(table) > 1:
             table[ALL_TASKS] = np.mean([_scaled(table[task], self._failed(task)) for task in table], axis=0)
         return table
+
+    def _budget(self, task: str, condition: str) -> int:
+        return self.results.cells[task, condition]["about"]["spec"]["generations"]
 
     def _failed(self, task: str) -> Array:
         return np.array([self.results.samples[task, name].failed for name in self.results.conditions])
@@ -69,8 +75,7 @@ class Analysis:
         values = np.array([results.samples[task, name].values[measure] for name in results.conditions])
         failed = self._failed(task)
         if measure == TO_SOLVE:
-            budgets = [[results.cells[task, name]["about"]["spec"]["generations"]] for name in results.conditions]
-            return np.where(failed, budgets, values)
+            return np.where(failed, [[self._budget(task, name)] for name in results.conditions], values)
         return np.where(failed, np.fmin.reduce(values, axis=None), values)
 
     def of(self, task: str, condition: str, measure: str = "") -> Array:
@@ -91,9 +96,11 @@ class Analysis:
     def comparisons(self) -> list[Comparison]:
         """All of them together are the family that is corrected for."""
         names = [(measure, task, *pair) for measure, task in self._measured() for pair in self._pairs()]
-        tests = [
-            paired(self.of(task, one, measure), self.of(task, other, measure)) for measure, task, one, other in names
-        ]
+        fair = {pair: self._table(TO_SOLVE, pair) for pair in self._pairs() if TO_SOLVE in self.measures}
+        tests = []
+        for measure, task, one, other in names:
+            values = (fair[one, other] if measure == TO_SOLVE else self.values[measure])[task]
+            tests.append(paired(*(values[self.results.conditions.index(name)] for name in (one, other))))
         corrected = holm([test.p for test in tests])
         return [Comparison(*name, test, p) for name, test, p in zip(names, tests, corrected, strict=True)]
 

@@ -8,13 +8,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from legup.arrays import Array
-from legup.storage import Document, reading
+from legup.storage import Document, check_form, reading
 from legup.studies import store
-from legup.studies.outcomes import VALUES, Outcome
+from legup.studies.outcomes import CURVES, VALUES, Outcome
 from legup.studies.running import run_file
 
 FINISHED, FAILED, WAITING = "finished", "failed", "waiting"
 _FRACTIONS = ("payoff", "fitness", "best", "mean", "seconds")
+_PLAN = {
+    "spec": {"title": str, "seeds": [int], "baseline": [str], "keep_runs": bool},
+    "cells": [{"task": str, "condition": str, "place": dict, "about": {"goal": object, "spec": dict}}],
+}
 
 
 class Sample(NamedTuple):
@@ -33,6 +37,10 @@ class Results:
         self.path = path / store.NAME if path.is_dir() else path
         with store.opened(self.path) as results, reading(self.path):
             plan, self._newest = results.plan(), results.newest()
+            results.check()
+            check_form(plan, _PLAN)
+            if plan["curves"] != list(CURVES[plan["kind"]]):
+                raise ValueError("its curves are not of its kind")
             self.kind: str = plan["kind"]
             self.spec: Document = plan["spec"]
             self.seeds: list[int] = self.spec["seeds"]

@@ -85,6 +85,12 @@ class Store:
             database.execute("DELETE FROM plan")
             database.execute("INSERT INTO plan VALUES (?, ?)", (text, zlib.crc32(text.encode())))
 
+    def check(self) -> None:
+        """A run's cell and seed have no checksum, but the index holds a second copy of them."""
+        with _reading(self.path):
+            if (found := self._database.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
+                raise ValueError(found)
+
     def plan(self) -> Document:
         with _reading(self.path):
             for text, crc in self._database.execute("SELECT json, crc FROM plan").fetchall():

@@ -1,5 +1,6 @@
 """The runs that a studio can show: a folder's, and the one that this process is running."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -58,7 +59,9 @@ class Library:
 
     def _holds(self, path: Path) -> bool:
         """Not through a link or a name that leads out of the folder."""
-        return path.suffix == ".legup" and path.is_file() and path.resolve().is_relative_to(self.folder)
+        with suppress(OSError):
+            return path.suffix == ".legup" and path.is_file() and path.resolve().is_relative_to(self.folder)
+        return False
 
     def path(self, name: str) -> Path:
         if name == LIVE and self.host and self.host.path:

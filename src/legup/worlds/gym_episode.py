@@ -41,20 +41,31 @@ class GymEpisode(Episode):
         self.frame = self._improved_at = 0
         self.done = self.terminated = self._in_goal = False
         self._total, self._furthest = 0.0, -math.inf
-        self._see(*self._env.reset(seed=seed))
+        given = self._env.reset(seed=seed)
+        if not (isinstance(given, tuple | list) and len(given) == 2):
+            raise InputError(f"The environment's reset gave {given!r:.80}. It should give (observation, info).")
+        self._see(*given)
 
     def advance(self, action: Array, frames: int = 1) -> None:
         rules = self._rules
         for _ in range(frames):
             if self.done:
                 return
-            observation, reward, terminated, truncated, info = self._env.step(self.world.actions.native(action))
+            given = self._env.step(self.world.actions.native(action))
+            try:
+                observation, reward, terminated, truncated, info = given
+                reward, terminated, truncated = float(reward), bool(terminated), bool(truncated)
+            except (TypeError, ValueError):
+                raise InputError(
+                    f"The environment's step gave {given!r:.80}. It should give "
+                    "(observation, reward, terminated, truncated, info), with one number for the reward."
+                ) from None
             self._actions.append(action.tobytes())
             self.frame += 1
             self.simulated += 1
-            self._total += float(reward)
+            self._total += reward
             self._see(observation, info)
-            self.terminated, self._in_goal = bool(terminated), self._is_goal(reward, terminated, info)
+            self.terminated, self._in_goal = terminated, self._is_goal(reward, terminated, info)
             self.done |= bool(terminated or truncated or rules.out_of_time(self.frame, self._improved_at))
 
     def _is_goal(self, reward: Any, terminated: bool, info: dict[str, Any]) -> bool:

@@ -20,7 +20,7 @@ from legup.learners.protocol import refuse_infinite
 from legup.networks.functions import NEVER_NEGATIVE
 from legup.networks.genes import Genomes, restore_genomes
 from legup.networks.networks import Activations, Anatomy, Network, Networks
-from legup.storage import Document, read, reading, write
+from legup.storage import Document, check_form, read, reading, write
 
 Seed = int | np.random.SeedSequence | None
 
@@ -149,9 +149,12 @@ class NEAT:
         neat._rng = np.random.default_rng()
         neat._rng.bit_generator.state = state["rng"]
         neat._genomes = restore_genomes(state["genomes"], neat.anatomy.inputs, neat.anatomy.outputs)
-        neat._species = Species(**state["species"])
+        form = dict.fromkeys(("of", "ids", "record", "stagnant"), 1) | {"threshold": int | float, "next_id": int}
+        check_form(state["species"], form, "species")
+        neat._species = species = Species(**state["species"])
         sizes = np.bincount(neat._species.of)
-        if sizes.sum() != neat._genomes.size or len(sizes) != len(neat._species.ids) or not sizes.all():
+        lengths = {len(column) for column in (sizes, species.ids, species.record, species.stagnant)}
+        if sizes.sum() != neat._genomes.size or len(lengths) > 1 or not sizes.all():
             raise ValueError("its species do not match its genomes")
         if neat._next_id <= neat._genomes.nodes["id"].max():
             raise ValueError("its next node id is in use")
@@ -170,9 +173,8 @@ class NEAT:
         """Carry on exactly where `save` left off. A user's own activations are passed in again."""
         document = read(Path(path), "NEAT")
         with reading(Path(path)):
-            return cls.from_state(
-                document["config"], document["state"], pick_own(document["own_activations"], activations)
-            )
+            config = {"node_limit": 0} | document["config"]  # a file without the key had no limit
+            return cls.from_state(config, document["state"], pick_own(document["own_activations"], activations))
 
 
 def pick_own(names: list[str], activations: Activations | None) -> Activations:
