@@ -47,6 +47,8 @@ def report(condition, runs):
     best, mean = (mean_curve(runs, column) for column in ("best", "mean"))
     reached = {mark: int((best >= mark).argmax()) + 1 if best.max() >= mark else None for mark in MARKS}
     slopes = [np.polyfit(np.arange(GENERATIONS), curve, 1)[0].round(2) for curve in (best, mean)]
+    rates = [round((max(run.best) - run.best[0]) / run.generations, 1) for run in runs]
+    print(f"  gain for each generation played: {rates}")
     print(f"  Table 6.1: {reached}\n  Table 6.3: best {slopes[0]}, mean {slopes[1]}", flush=True)
 
 

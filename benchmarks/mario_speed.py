@@ -7,6 +7,7 @@ Usage: mario_speed.py [peer|workers|cache] [GENERATIONS] [SEED]
 import resource
 import sys
 import time
+from collections import Counter
 
 import numpy as np
 import peer_neat
@@ -34,7 +35,7 @@ def ours(generations, seed, clock=time.process_time, **settings):
 
 def theirs(generations, seed):
     """The same game, buttons and rules. It borrows our compiled vision, and looks only when it has to decide."""
-    started, env, frames = time.process_time(), SuperMarioBrosEnv(target=(1, 1)), [0]
+    started, env, work = time.process_time(), SuperMarioBrosEnv(target=(1, 1)), Counter()
     console, profile = NesConsole(env), mario.profile()
     pad, eye, read = Pad(console, profile.buttons), Eye(profile.view, console.corner), Reader(profile, console)
 
@@ -44,10 +45,11 @@ def theirs(generations, seed):
         while not over:
             view = shades(env.screen, eye.grid(env.screen, read(console, 0)[0]))
             mask = pad.press(np.array(network.activate(view.ravel().tolist())))[0]
+            work["decisions"] += 1
             for _ in range(HOLD):
                 _, _, over, _, info = env.step(mask)
                 furthest, idle = max(furthest, info["x_pos"]), 0 if info["x_pos"] > furthest else idle + 1
-                frames[0] += 1
+                work["frames"] += 1
                 if over := over or idle >= PATIENCE:
                     break
         return furthest
@@ -57,7 +59,7 @@ def theirs(generations, seed):
         key: value for key, value in THESIS["neat"].items() if key not in ("pop_size", "compatibility_threshold")
     }
     best = peer_neat.train(peer_neat.config_file(49, 4, 50, **settings), seed, generations, score)
-    return time.process_time() - started, frames[0], len(best), best[-1]
+    return time.process_time() - started, work, len(best), best[-1]
 
 
 def against_peer(generations, seed):
@@ -66,9 +68,11 @@ def against_peer(generations, seed):
     summary, peak = run.summary(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
     print(f"legup: {summary['decisions']:,} decisions, {summary['world_steps']:,} frames emulated,", end=" ")
     print(f"best {max(run.best):.0f}, peak memory {peak:,.0f} MB, {seconds:.0f} s", flush=True)
-    peer_seconds, frames, evaluations, best = theirs(generations, seed)
-    print(f"neat-python: {evaluations:,} episodes, {frames:,} frames emulated, best {best}")
+    peer_seconds, work, evaluations, best = theirs(generations, seed)
+    print(f"neat-python: {evaluations:,} episodes, {dict(work)}, best {best}")
     compare(f"mario:1-1, {generations} generations, CPU time", seconds, "neat-python", peer_seconds, 10)
+    each = seconds / summary["decisions"], peer_seconds / work["decisions"]
+    compare("for each decision, since the two runs play different episodes", each[0], "neat-python", each[1])
 
 
 def against_itself(generations, seed, name, target, **settings):
