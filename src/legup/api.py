@@ -31,7 +31,7 @@ def train(world: WorldLike, **arguments: Any) -> Run:
     docs/studio.md.
     """
     options = studio_options(arguments)
-    return _start(training.train, arguments | {"world": world}, _teacher_in(arguments, read_config), options)
+    return _start(training.train, arguments | {"world": world}, teacher_in(arguments, read_config), options)
 
 
 def play(game: "GameLike", **arguments: Any) -> "GameRun":
@@ -44,7 +44,7 @@ def play(game: "GameLike", **arguments: Any) -> "GameRun":
     from legup.runs.game_spec import read_game_config
 
     options = studio_options(arguments, game=True)
-    return _start(playing.play, arguments | {"game": game}, _teacher_in(arguments, read_game_config), options)
+    return _start(playing.play, arguments | {"game": game}, teacher_in(arguments, read_game_config), options)
 
 
 def resume(path: PathLike, **arguments: Any) -> "Run | GameRun":
@@ -76,7 +76,7 @@ def studio_options(arguments: dict[str, Any], game: bool = False) -> dict[str, A
     return options
 
 
-def _teacher_in(arguments: dict[str, Any], read: Callable[[Path], Document]) -> Any:
+def teacher_in(arguments: dict[str, Any], read: Callable[[Path], Document]) -> Any:
     teacher, config = arguments.get("teacher"), arguments.get("config")
     return read(Path(config)).get("teacher") if teacher is None and config else teacher
 

@@ -11,7 +11,7 @@ from typing import Any, Self, SupportsFloat
 import gymnasium
 from gymnasium.envs.registration import EnvSpec
 
-from legup.api import is_human, studio_options
+from legup.api import is_human, studio_options, teacher_in
 from legup.errors import InputError
 from legup.guidance.streams import global_generators_kept
 from legup.learners.demonstration import Demonstration
@@ -25,6 +25,7 @@ from legup.runs.own_world import with_grid_profile, world_like
 from legup.runs.record import Record, refuse_existing, sole_writer
 from legup.runs.run import OwnFunctions, OwnLoop, PathLike, Run
 from legup.runs.saving import Saver
+from legup.runs.spec import read_config
 from legup.settings import merged
 from legup.worlds.catalog import WorldLike
 from legup.worlds.senses import Senses
@@ -75,7 +76,7 @@ class Guide:
 
     def _prepare(self, world: WorldLike, resume: PathLike | None, arguments: dict[str, Any]) -> None:
         options = studio_options(arguments)
-        if is_human(arguments.get("teacher")):
+        if is_human(teacher_in(arguments, read_config)):
             from legup.studio.attended import studio_around
             from legup.studio.host import StudioOptions
             from legup.studio.library import OwnCode
@@ -142,7 +143,8 @@ class Guide:
         return turns
 
     def close(self) -> None:
-        """End the last generation, and save."""
+        """End the last generation, and save. After an error the policy may be broken, so that generation is dropped."""
+        self._closed |= isinstance(sys.exception(), Exception)
         with self._held, global_generators_kept(), suppress(StopIteration):
             if self._turns and not self._closed:
                 self._closed = self.method.filming = True

@@ -56,7 +56,7 @@ class GuidanceCallback(Pupil):
             self.leave()
             self.guide.close()
         arguments = {"seed": model.seed, "label": type(model).__name__} | self._arguments
-        arguments |= {"resume": self.guide.path} if self.guide else {}
+        arguments |= {"resume": self.guide.path} if self.guide and self.guide.path.exists() else {}
         self.guide = guide = Guide(self._world or _first_of(lens.base), lens, **arguments)
         guide.check(lens.base.observation_space, lens.base.action_space)
         spec = guide.run.spec
@@ -72,8 +72,11 @@ class GuidanceCallback(Pupil):
 
     def _end_on_errors(self, model: Any) -> None:
         """A model does not tell its callbacks when Ctrl-C or an error ends its training."""
+        started = model.start_time
 
         def guarded(method: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+            if model.start_time != started:  # another callback failed to start, and this is a later training
+                self._on_training_end()
             try:
                 return method(*args, **kwargs)
             except BaseException:
@@ -128,7 +131,8 @@ class _EscortedSteps:
 
     def reset(self) -> Any:
         self.lent = True
-        self.join(None)
+        for lane in range(self._lanes):
+            self._escort.begin(lane)
         return self._reset()
 
     def step_async(self, actions: Array) -> None:
@@ -142,9 +146,8 @@ class _EscortedSteps:
         escort = self._escort
         for lane, info in enumerate(infos):
             info[MEMORY], info[TAKEN] = escort.acting.get(lane, (0, self._taken[lane]))
+            escort.count(lane, float(rewards[lane]), dones[lane], info, not self.lent)
         if not self.lent:
-            for lane, outcome in enumerate(zip(rewards.tolist(), dones.tolist(), infos, strict=True)):
-                escort.count(lane, *outcome)
             self._method.steps += self._lanes
             escort.look(self._sense, observations)
         return observations, rewards, dones, infos

@@ -156,6 +156,24 @@ def test_learning_in_short_stretches_scores_whole_episodes(sb3):
     assert set(callback.run.column("best_return")) == {-200}
 
 
+def test_a_stall_is_not_asked_about_again_at_each_short_learn(sb3):
+    model, callback = model_for(sb3, "DQN", "MountainCar-v0"), guidance(teacher=lambda _: None)
+    for _ in range(19):
+        model.learn(40, callback, reset_num_timesteps=False)
+    assert len(callback.run.consultations) == 1
+
+
+def test_a_callback_that_fails_to_start_leaves_the_model_usable(sb3):
+    class Failing(sb3.common.callbacks.ConvertCallback):
+        def _on_training_start(self):
+            raise KeyError
+
+    model, callback = model_for(sb3, "PPO"), guidance()
+    with pytest.raises(KeyError):
+        model.learn(100, [callback, Failing(None)])
+    assert model.learn(100).learn(100, callback) and callback.run.generations
+
+
 def test_a_second_learn_does_not_store_the_lessons_again(sb3):
     model, callback = model_for(sb3, "DQN"), guidance(teacher=locksmith, lessons=1, guidance=CARRIED, **QUICK)
     before = model.learn(900, callback).replay_buffer.pos

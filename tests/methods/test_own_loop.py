@@ -16,6 +16,7 @@ from legup.memories.handover import SHARE
 from legup.methods.performance import without_loops
 from legup.report.page import write_report
 from legup.rollouts.world_env import WorldEnv
+from legup.runs.own_world import world_like
 from legup.worlds.catalog import recipe_for
 from legup.worlds.options import WorldOptions
 
@@ -228,7 +229,7 @@ def test_episodes_are_told_apart_under_autoreset():
 
 
 def test_a_loop_that_stops_inside_its_first_episode_has_a_true_score():
-    assert stepped(gymnasium.make("MountainCar-v0"), 10).run.column("best_return") == [-200]
+    assert stepped(gymnasium.make("MountainCar-v0"), 10).run.best == [-200]
 
 
 def test_guidance_leaves_the_global_generators_alone():
@@ -247,6 +248,27 @@ def test_an_environment_that_was_changed_after_it_was_made_is_copied_as_it_is():
     episode = stepped(env, 1).method.world.episode()
     episode.reset(0), env.reset(seed=0)
     assert episode.step(2).tolist() == env.step(2)[0].tolist()
+
+
+@pytest.mark.extra
+def test_a_changed_number_is_kept_though_a_short_trial_would_not_show_it():
+    for name, key in (("MountainCar-v0", "goal_position"), ("LunarLander-v3", "wind_power")):
+        env = gymnasium.make(name)
+        env.reset(), env.step(0)
+        assert world_like(env)[0] == name
+        setattr(env.unwrapped, key, 0.25)
+        assert getattr(world_like(env)[0]().unwrapped, key) == 0.25
+
+
+def test_a_reward_of_nan_is_refused():
+    with pytest.raises(legup.InputError, match="must be finite"):
+        stepped(gymnasium.wrappers.TransformReward(Ticking(3), lambda _: np.nan), 5, world=Ticking)
+
+
+def test_the_users_error_is_not_hidden_by_a_policy_that_it_broke():
+    with pytest.raises(KeyError), legup.Guided(Ticking(3), lambda _: 1 / 0) as env:
+        env.reset(), env.step(0)
+        raise KeyError
 
 
 def test_unbounded_actions_can_be_large():

@@ -33,6 +33,12 @@ def test_with_no_room_anywhere_a_lesson_waits_for_some(tmp_path, monkeypatch, ca
     assert legup.open(run.path).solved_at and "not yet saved" in caplog.text
 
 
+def test_a_run_stands_for_its_path():
+    assert legup.resume(legup.train("platformer", generations=1), generations=2).generations == 2
+    with pytest.raises(legup.InputError, match="repeated game"):
+        legup.evaluate(legup.play("chicken", rounds=10))
+
+
 def test_a_teacher_that_hangs_is_named_once(caplog):
     asked, free = threading.Event(), threading.Event()
 

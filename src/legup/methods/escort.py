@@ -69,14 +69,14 @@ class Escort:
                 number = int(self._carried.triggers["memory"][trigger]) + 1
                 self.acting[lane] = number, method.world.actions.native(actions[lane])
 
-    def count(self, lane: int, reward: float, ended: bool, info: dict[str, Any]) -> None:
+    def count(self, lane: int, reward: float, ended: bool, info: dict[str, Any], own: bool = True) -> None:
         """After every frame. An episode that outlasts the world's limit is scored stretch by stretch."""
         tally, method = self.tallies[lane], self._method
         tally.total += reward
         tally.frames += 1
-        method.frames += 1
+        method.frames += own
         if ended or tally.frames > method.world.facts.frame_limit:
-            if tally.whole:
+            if tally.whole and own:
                 method.episode_ended(float(info.get(FITNESS, tally.total)), tally.total, self._fired[lane])
             self.begin(lane)
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from legup.errors import InputError
 from legup.guidance.stall import Stall
 from legup.guidance.streams import Stream, generator
 from legup.learners.demonstration import Demonstration
@@ -53,6 +54,7 @@ class GuidedSteps(Asking):
         self.world, self._genome, self._brought = self._world, blank_genome(*self._sizes), len(memories)
         self.generation, self._turn, self._scores = 0, 0, list[tuple[float, float]]()
         self._ended: list[tuple[float, float]] = []
+        self._idle = False
         self._champion: Champion | None = None
         self._film: Document | None = None
         self._shown: tuple[Document, ...] = ()
@@ -88,6 +90,8 @@ class GuidedSteps(Asking):
 
     def episode_ended(self, fitness: float, total: float, fired: Collection[int]) -> None:
         """A training episode, with the triggers that fired in it."""
+        if not np.isfinite(fitness):
+            raise InputError(f"An episode has a fitness of {fitness}. Fitness must be finite: check its rewards.")
         self._ended.append((fitness, total))
         if self._guidance.shorten:
             self._rehearsal.handover = self.handover.after(self.memories, fired, fitness)
@@ -103,17 +107,17 @@ class GuidedSteps(Asking):
     def _stalled(self) -> bool:
         """At the first stall in a row, the second, the fourth and so on: a learner that is done is left in peace."""
         stalls = self._stall.generations // self._guidance.stall
-        return super()._stalled and (stalls.bit_count() == 1 or stalls % _RAREST == 0)
+        return super()._stalled and not self._idle and (stalls.bit_count() == 1 or stalls % _RAREST == 0)
 
     def advance(self) -> Document:
         """Only a loop that stops early ends a generation in which no episode has ended. That is no sign of a stall."""
-        ended, self._ended = self._ended, []
-        self._scores = ended or self._scores or [self._performed().score[:2]]
+        self._scores = self._ended or self._scores or [(total := self._performed().score[1], total)]
+        self._idle, self._ended = not self._ended, []
         self.generation, self._turn = self.generation + 1, 0
         fitness, returns = np.array(self._scores).T
         self._absorb(fitness, returns)
         mean = float(fitness.mean())
-        if ended:
+        if not self._idle:
             self._stall = self._stall.after(mean, mean, self._guidance.tolerance)
         if mean < ((self._stall.floor or 0) + self._stall.record) / 2:  # it has lost half of what it had gained
             self.needed_at = self.generation
@@ -235,7 +239,7 @@ class GuidedSteps(Asking):
             "learner": {"recurrent": False, "signed": True},
             "handover": self.handover._asdict(),
             **{"generation": self.generation, "scores": self._scores, "brought": self._brought},
-            **{"shown": self._shown, "film": self._film, "needed_at": self.needed_at},
+            **{"shown": self._shown, "film": self._film, "needed_at": self.needed_at, "idle": self._idle},
         }
 
     def restore(self, state: Document) -> None:
@@ -244,6 +248,7 @@ class GuidedSteps(Asking):
         self._rehearsal.handover = Handover(**state["handover"])
         self.generation, self._scores, self._brought = int(state["generation"]), state["scores"], state["brought"]
         self._shown, self._film, self.needed_at = tuple(state["shown"]), state["film"], int(state["needed_at"])
+        self._idle = bool(state["idle"])
 
 
 def _tightened(question: Question, answer: Document) -> Document | None:

@@ -27,6 +27,9 @@ class GameRun:
         self.players, self.generations = self.spec.names, len(record.history)
         self.consultations: list[Consultation] = record.consultations
 
+    def __fspath__(self) -> str:
+        return str(self.path)
+
     def __repr__(self) -> str:
         return f"<GameRun of {self.game.name}: {', '.join(self.players)}, {self.rounds} rounds, {str(self.path)!r}>"
 

@@ -51,7 +51,7 @@ class _Copies:
         self._source, self.__module__, self.__qualname__ = source, "own", name
 
     def __call__(self, **_: Any) -> gymnasium.Env[Any, Any]:
-        env = gymnasium.make(self._source) if isinstance(self._source, EnvSpec) else copy.deepcopy(self._source)
+        env = gymnasium.make(self._source) if isinstance(self._source, EnvSpec) else _copy(self._source)
         if env.render_mode == "human":
             env.unwrapped.render_mode = None
         return env
@@ -62,9 +62,25 @@ def _altered(env: gymnasium.Env[Any, Any] | EnvSpec | None, spec: EnvSpec) -> bo
     if not isinstance(env, gymnasium.Env):
         return False
     try:
-        return not data_equivalence(_trial(_Copies(_template(env), "")()), _trial(gymnasium.make(spec)))
+        ours, fresh = _Copies(_template(env), "")(), gymnasium.make(spec)
     except InputError:
         return False
+    made, same = _numbers(fresh), data_equivalence(_trial(ours), _trial(fresh))
+    constants = made.items() & _numbers(fresh).items()
+    return not (same and constants <= _numbers(env).items())
+
+
+def _numbers(env: gymnasium.Env[Any, Any]) -> Document:
+    return {
+        key: value for key, value in vars(env.unwrapped).items() if isinstance(value, int | float) and key != "isopen"
+    }
+
+
+def _copy(env: gymnasium.Env[Any, Any]) -> gymnasium.Env[Any, Any]:
+    """Box2D's and MuJoCo's environments are copied by making them again, which would undo changes to their numbers."""
+    twin = copy.deepcopy(env)
+    vars(twin.unwrapped).update(_numbers(env))
+    return twin
 
 
 def _trial(env: gymnasium.Env[Any, Any]) -> list[Any]:
@@ -94,7 +110,7 @@ def _named(spec: EnvSpec) -> tuple[str, Document] | None:
 def _template(env: gymnasium.Env[Any, Any]) -> gymnasium.Env[Any, Any]:
     """A copy is only ever used from a reset, so it need not have kept the state of an episode."""
     try:
-        return copy.deepcopy(_stripped(env))
+        return _copy(_stripped(env))
     except Exception as error:  # whatever the environment holds
         raise InputError(f"Guidance needs copies of the environment, and copying failed: {error}. {_REMEDY}") from None
 

@@ -79,6 +79,9 @@ class Run:
         self.generations = len(record.history)
         self.consultations: list[Consultation] = record.consultations
 
+    def __fspath__(self) -> str:
+        return str(self.path)
+
     def __repr__(self) -> str:
         return f"<Run of {self.world}: {self.generations} generations, solved_at={self.solved_at}, {str(self.path)!r}>"
 

@@ -23,6 +23,7 @@ class Saver:
         self._copy: Path | None = None
 
     def __call__(self) -> None:
+        unsaved, self._safe = self._record.answered > self._safe, self._record.answered  # so that it waits only once
         for attempt in range(RETRIES + 1):
             try:
                 self._record.save(self._path)
@@ -30,15 +31,13 @@ class Saver:
             except InputError as error:
                 if self._record.history and self._rescue():
                     raise InputError(f"{error} The run is saved as {self._copy}, with every lesson.") from None
-                if self._simulated or self._record.answered == self._safe or attempt == RETRIES:
-                    self._safe = self._record.answered
+                if self._simulated or not unsaved or attempt == RETRIES:
                     raise
                 if not attempt:
                     log.warning(
                         "%s A lesson is not yet saved. Trying again for %.0f s.", error, RETRIES * RETRY_SECONDS
                     )
             time.sleep(RETRY_SECONDS)
-        self._safe = self._record.answered
 
     def _rescue(self) -> bool:
         with suppress(OSError, InputError):

@@ -42,7 +42,7 @@ class GameProfile(Settings):
     scene: Formula = "0"
     """When this changes, progress goes on from where it was, wherever the player is put."""
     hold: int | None = Field(None, ge=1, le=10_000)
-    patience: int | None = Field(None, ge=0)
+    patience: int | None = Field(None, ge=0, le=10_000_000)
     buffer: float | None = Field(None, gt=0)
     view: View = Field(default_factory=View)
 
