@@ -1,5 +1,6 @@
 """A real scheduler and workers on loopback. Each has a folder of its own, and sees none of the study's files."""
 
+import gc
 import json
 import signal
 import socket
@@ -96,10 +97,13 @@ def deaf_address():
 
 @pytest.mark.extra
 def test_a_wrong_address_is_named_and_nothing_is_written(deaf_address, monkeypatch):
+    from distributed import Client
+
     monkeypatch.setattr(pools, "_CONNECT_SECONDS", 0.5)
     for address in (deaf_address, "no port", ""):
         with pytest.raises(legup.InputError, match="Cannot reach a Dask scheduler"):
             legup.study(games="chicken", scheduler=address)
+        assert not [one for one in gc.get_objects() if type(one) is Client and vars(one).get("status") == "connecting"]
     assert not list(Path().iterdir())
 
 

@@ -92,9 +92,13 @@ class Cluster:
             from distributed.comm import normalize_address
         except ImportError:
             raise missing_extra("--scheduler", "dask") from None
+        # A client that fails to connect stays half open. Left to the garbage collector, its closing can deadlock Dask.
+        self._client = Client.__new__(Client)
         try:
-            self._client = Client(normalize_address(address), timeout=_CONNECT_SECONDS, set_as_default=False)
+            Client.__init__(self._client, normalize_address(address), timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
+            if getattr(self._client, "status", None) == "connecting":
+                self.close()
             raise InputError(
                 f"Cannot reach a Dask scheduler at {address} ({error}). Give the address that `dask scheduler` prints."
             ) from None
