@@ -121,7 +121,7 @@ def wrapped(task, **settings):
     return model, None
 
 
-def overhead(repeats=3):
+def overhead(repeats=7):
     """CPU time over that of plain training, the least of some repeats."""
     taught = memories.train(["MountainCar-v0"], [1], teacher="search", population=3)[0]
     assert len(taught.held.live)
