@@ -50,15 +50,16 @@ class Analysis:
         self.values = {measure: self._table(measure) for measure in self.measures}
         """By measure and task, (conditions, seeds). NaN is a run that is still to come."""
 
-    def _table(self, measure: str, pair: Sequence[str] = ()) -> dict[str, Array]:
-        """Given a pair of conditions, generations are counted only as far as both were allowed."""
+    def _table(self, measure: str, caps: Sequence[int] = ()) -> dict[str, Array]:
+        """`caps` has the most that counts in each task."""
         results = self.results
         with_goal = {task for (task, _), cell in results.cells.items() if cell["about"]["goal"]}
         table = {
             task: self._counted(measure, task) for task in results.tasks if measure != TO_SOLVE or task in with_goal
         }
-        if pair:
-            table = {task: np.minimum(table[task], min(self._budget(task, name) for name in pair)) for task in table}
+        if caps:
+            most = dict(zip(results.tasks, caps, strict=True))
+            table = {task: np.minimum(values, most[task]) for task, values in table.items()}
         if len(table) > 1:
             table[ALL_TASKS] = np.mean([_scaled(table[task], self._failed(task)) for task in table], axis=0)
         return table
@@ -78,9 +79,9 @@ class Analysis:
             return np.where(failed, [[self._budget(task, name)] for name in results.conditions], values)
         return np.where(failed, np.fmin.reduce(values, axis=None), values)
 
-    def of(self, task: str, condition: str, measure: str = "") -> Array:
-        """By seed. The measure is by default the first."""
-        return self.values[measure or self.measures[0]][task][self.results.conditions.index(condition)]
+    def of(self, task: str, condition: str) -> Array:
+        """The first measure, by seed."""
+        return self.values[self.measures[0]][task][self.results.conditions.index(condition)]
 
     @cached_property
     def scores(self) -> list[Score]:
@@ -96,13 +97,19 @@ class Analysis:
     def comparisons(self) -> list[Comparison]:
         """All of them together are the family that is corrected for."""
         names = [(measure, task, *pair) for measure, task in self._measured() for pair in self._pairs()]
-        fair = {pair: self._table(TO_SOLVE, pair) for pair in self._pairs() if TO_SOLVE in self.measures}
+        caps = {pair: self._allowed_to_both(pair) for pair in self._pairs()} if TO_SOLVE in self.measures else {}
+        capped = {one: self._table(TO_SOLVE, one) for one in set(caps.values())}  # usually one for all pairs
+        tables = {pair: self.values | {TO_SOLVE: capped[one]} for pair, one in caps.items()}
         tests = []
         for measure, task, one, other in names:
-            values = (fair[one, other] if measure == TO_SOLVE else self.values[measure])[task]
+            values = tables.get((one, other), self.values)[measure][task]
             tests.append(paired(*(values[self.results.conditions.index(name)] for name in (one, other))))
         corrected = holm([test.p for test in tests])
         return [Comparison(*name, test, p) for name, test, p in zip(names, tests, corrected, strict=True)]
+
+    def _allowed_to_both(self, pair: tuple[str, str]) -> tuple[int, ...]:
+        """By task. A test counts generations only this far."""
+        return tuple(min(self._budget(task, name) for name in pair) for task in self.results.tasks)
 
     def _measured(self) -> Iterator[tuple[str, str]]:
         return ((measure, task) for measure, table in self.values.items() for task in table)
