@@ -68,7 +68,7 @@ def train(
             seed=seed,
             out=out,
             config=config,
-            preset=preset and preset.lower(),
+            preset=preset,
             learner=learner,
             population=population,
             generations=generations,

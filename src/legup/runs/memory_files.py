@@ -36,7 +36,7 @@ def imported(sources: Sequence[Run | PathLike], here: Document, empty: Memories)
     """The memories of some runs or memory files, for the world labelled `here`."""
     memories = empty
     for source in sources:
-        path = source.path if isinstance(source, Run) else Path(source)
+        path = Path(source)
         is_run = isinstance(source, Run) or storage.kind_of(path, KIND) == "run"
         packed = _packed(source if isinstance(source, Run) else open_run(path)) if is_run else storage.read(path, KIND)
         with storage.reading(path):

@@ -9,8 +9,6 @@ from typing import Any
 
 from legup.errors import InputError
 from legup.games.catalog import GAME_FILES
-from legup.runs.game_run import GameRun
-from legup.runs.run import Run
 from legup.runs.teachers import AGENT
 from legup.studies.spec import Table
 
@@ -34,7 +32,6 @@ def with_files(arguments: Table, change: Callable[[Any, str], Any]) -> Table:
     def one(value: Any, endings: tuple[str, ...] = ("",), prefix: str = "") -> Any:
         if isinstance(value, File):
             return change(value, prefix)
-        value = value.path if isinstance(value, Run | GameRun) else value
         name = os.fspath(value).strip() if isinstance(value, str | os.PathLike) else ""
         is_file = name and name.startswith(prefix) and name.lower().endswith(endings)
         return change(Path(name.removeprefix(prefix)), prefix) if is_file else value

@@ -30,7 +30,7 @@ Names = Annotated[tuple[str, ...], BeforeValidator(_words), Field(min_length=1)]
 Value = Annotated[float, Field(ge=-1e30, le=1e30)]
 Size = Annotated[float, Field(ge=0, le=1e30)]
 Count = Annotated[int, Field(ge=0, le=1_000_000_000)]
-Distribution = Annotated[Literal["gaussian", "normal", "uniform"], Lower]
+Distribution = Literal["gaussian", "normal", "uniform"]
 
 
 class NeatConfig(Settings):
@@ -97,7 +97,7 @@ class NeatConfig(Settings):
     compatibility_weight_coefficient: Size = 0.5
     target_species: int | None = Field(None, ge=1, le=1000)
 
-    species_fitness_func: Annotated[Literal["max", "min", "mean", "median", "median2"], Lower] = "max"
+    species_fitness_func: Literal["max", "min", "mean", "median", "median2"] = "max"
     max_stagnation: Count = 20
     species_elitism: Count = 2
 
