@@ -260,6 +260,10 @@ def test_a_changed_number_is_kept_though_a_short_trial_would_not_show_it():
         assert getattr(world_like(env)[0]().unwrapped, key) == 0.25
 
 
+def test_a_level_can_be_a_numpy_integer():
+    assert world_like(gymnasium.make("legup/Platformer-v0", level=np.int64(3)))[0] == "platformer:3"
+
+
 def test_a_reward_of_nan_is_refused():
     with pytest.raises(legup.InputError, match="must be finite"):
         stepped(gymnasium.wrappers.TransformReward(Ticking(3), lambda _: np.nan), 5, world=Ticking)

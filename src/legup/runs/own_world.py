@@ -4,6 +4,7 @@ import copy
 import json
 from contextlib import closing
 from dataclasses import replace
+from numbers import Integral
 from typing import Any
 
 import gymnasium
@@ -97,7 +98,7 @@ def _named(spec: EnvSpec) -> tuple[str, Document] | None:
     arguments, registered = spec.kwargs, gymnasium.registry.get(spec.id)
     if spec.id == PLATFORMER_ID and arguments.get("repeat", 1) == 1:
         level = arguments.get("level", 1)
-        name = f"platformer:{level}" if isinstance(level, int) else str(level)
+        name = f"platformer:{level}" if isinstance(level, Integral) else str(level)
         return name, {"max_steps": spec.max_episode_steps, "patience": arguments.get("patience")}
     if not (registered and str(spec.entry_point).startswith(STOCK)):
         return None
